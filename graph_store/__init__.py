@@ -1,0 +1,1 @@
+"""The lineage model and its store, Neo4j. It knows no HTTP and no GraphQL."""

@@ -1,0 +1,1 @@
+"""Plain types, and the lineage rules as pure functions."""

@@ -1,0 +1,1 @@
+"""Made-up OpenLineage events: the demo company, and estates of any size."""

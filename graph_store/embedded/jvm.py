@@ -7,6 +7,7 @@ from contextlib import suppress
 import psutil
 
 from graph_store.embedded.cache import Cache
+from graph_store.embedded.diagnosis import failure
 from graph_store.embedded.home import Home
 from graph_store.embedded.pins import NEO4J
 from graph_store.embedded.tuning import JVM_OPTIONS

@@ -16,15 +16,38 @@ JVM_OPTIONS = [
 ]
 
 SETTINGS = {
+    # Bolt on loopback is the only way in, and nothing goes out.
     "server.http.enabled": "false",
     "dbms.usage_report.enabled": "false",
     "server.bolt.telemetry.enabled": "false",
-    "db.tx_log.preallocate": "false",
+    # Wrong guesses by another local program must not lock the gateway out; the password is unguessable.
+    "dbms.security.auth_max_failed_attempts": "0",
+    # Recovery replays what came after the last checkpoint, and only that is kept.
+    "db.checkpoint.interval.time": "10s",
     "db.tx_log.rotation.retention_policy": "keep_none",
-    "db.checkpoint.interval.time": "30s",
-    "db.transaction.monitor.check.interval": "200ms",
+    "db.tx_log.rotation.size": "8m",
+    "db.tx_log.preallocate": "false",
+    "db.store.files.preallocate": "false",
+    "db.transaction.monitor.check.interval": "100ms",
+    "db.logs.query.enabled": "OFF",
+    "internal.dbms.dump_diagnostics": "false",
+    "internal.vm_pause_monitor.enabled": "false",
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
 }
+
+# Neo4j's own defaults keep up to 160 MB of each of several logs.
+LOG = """<Configuration status="ERROR">
+  <Appenders>
+    <RollingRandomAccessFile name="File" fileName="${config:server.directories.logs}/NAME"
+                             filePattern="$${config:server.directories.logs}/NAME.%i">
+      <PatternLayout pattern="%d{ISO8601}{UTC} %-5p %m%n"/>
+      <SizeBasedTriggeringPolicy size="2 MB"/>
+      <DefaultRolloverStrategy max="1"/>
+    </RollingRandomAccessFile>
+  </Appenders>
+  <Loggers><Root level="LEVEL"><AppenderRef ref="File"/></Root></Loggers>
+</Configuration>
+"""
 
 
 def size(value: str, setting: str) -> str:
@@ -38,3 +61,8 @@ def configure(home: Home, port: int, page_cache: str) -> None:
     chosen = {"server.bolt.listen_address": f"{HOST}:{port}", "server.memory.pagecache.size": page_cache}
     lines = [f"{name}={value}\n" for name, value in (SETTINGS | chosen).items()]
     (home.conf / "neo4j.conf").write_text("".join(lines))
+    for file, log, level in (
+        ("user-logs.xml", home.log, "INFO"),
+        ("server-logs.xml", home.debug_log, "WARN"),
+    ):
+        (home.conf / file).write_text(LOG.replace("NAME", log.name).replace("LEVEL", level))

@@ -72,7 +72,7 @@ class Estate:
         return 2 * self.jobs * self.runs_per_job
 
     def events(self, rounds: Iterable[int] | None = None) -> Iterator[Json]:
-        """Two events for each run, oldest first. In a round, every job runs once."""
+        """Two events for each run, oldest run first. In a round, every job runs once."""
         for round_ in range(self.runs_per_job) if rounds is None else rounds:
             for number in range(self.jobs):
                 yield from self.run(number, round_)
@@ -108,7 +108,7 @@ class Estate:
         turn = interval / (self.jobs + self._layer_width * _LAYERS)
         started = scheduled + turn * (number + number // self._layer_width * self._layer_width)
         ended = started + turn * self._layer_width * random.uniform(0.05, 0.5)
-        run = {
+        run: Json = {
             "runId": wire.run_id(job.name, started),
             "facets": wire.facets(
                 parent=wire.parent(job.pipeline, scheduled),

@@ -22,14 +22,14 @@ _SCHEMAS = {
     "ownership": "1-0-1/OwnershipDatasetFacet",
     "parent": "1-1-0/ParentRunFacet",
     "schema": "1-1-1/SchemaDatasetFacet",
-    "sourceCodeLocation": "1-0-1/SourceCodeLocationJobFacet",
     "sql": "1-0-1/SQLJobFacet",
     "symlinks": "1-0-1/SymlinksDatasetFacet",
     "tags": "1-0-0/TagsDatasetFacet",
     "version": "1-0-1/DatasetVersionDatasetFacet",
 }
 _SCHEMA_URLS = {name: f"{_SPECIFICATION}/facets/{schema}.json" for name, schema in _SCHEMAS.items()}
-_CUSTOM_SCHEMA_URL = f"{_SPECIFICATION}/2-0-2/OpenLineage.json#/$defs/BaseFacet"
+_DEFINITIONS = f"{_SPECIFICATION}/2-0-2/OpenLineage.json#/$defs"
+_CUSTOM_SCHEMA_URL = f"{_DEFINITIONS}/BaseFacet"
 _DIRECT = {"IDENTITY", "TRANSFORMATION", "AGGREGATION"}
 
 
@@ -86,6 +86,17 @@ def parent(job: Name, time: datetime) -> Json:
     return {"run": {"runId": run_id(job, time)}, "job": job.json()}
 
 
+def job_event(time: datetime, job: Json, inputs: Sequence[Json] = (), outputs: Sequence[Json] = ()) -> Json:
+    return {
+        "eventTime": time.isoformat(timespec="milliseconds"),
+        "producer": _PRODUCER,
+        "schemaURL": f"{_DEFINITIONS}/JobEvent",
+        "job": job,
+        "inputs": list(inputs),
+        "outputs": list(outputs),
+    }
+
+
 def run_event(
     event_type: str,
     time: datetime,
@@ -94,13 +105,5 @@ def run_event(
     inputs: Sequence[Json] = (),
     outputs: Sequence[Json] = (),
 ) -> Json:
-    return {
-        "eventType": event_type,
-        "eventTime": time.isoformat(timespec="milliseconds"),
-        "producer": _PRODUCER,
-        "schemaURL": f"{_SPECIFICATION}/2-0-2/OpenLineage.json#/$defs/RunEvent",
-        "run": run,
-        "job": job,
-        "inputs": list(inputs),
-        "outputs": list(outputs),
-    }
+    described = job_event(time, job, inputs, outputs)
+    return {"eventType": event_type, "run": run, **described, "schemaURL": f"{_DEFINITIONS}/RunEvent"}

@@ -1,0 +1,1 @@
+"""Loading files of events into a running gateway."""

@@ -176,6 +176,10 @@ class Query:
         raise RuntimeError("MATCH (n) went wrong")
 
     @strawberry.field
+    def count(self, titles: list[str]) -> int:
+        return len(titles)
+
+    @strawberry.field
     def time(self, value: DateTime) -> DateTime:
         return value
 

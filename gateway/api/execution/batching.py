@@ -44,7 +44,8 @@ class _ItemAnnotation(StrawberryAnnotation):
         whole = super().evaluate()
         if get_origin(whole) not in (list, Sequence):
             raise TypeError(f"A batched resolver must return a list, not {whole}.")
-        (item,) = get_args(whole)
+        # The item may be a string of its own, as in `list["Run"]`.
+        item = StrawberryAnnotation(get_args(whole)[0], namespace=self.namespace).evaluate()
         if get_origin(item) not in (Union, UnionType):
             return item
         return reduce(operator.or_, (member for member in get_args(item) if not _is_exception(member)))

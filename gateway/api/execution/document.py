@@ -1,9 +1,10 @@
 """Query text in, a validated document out. Whatever would make validation slow is refused before it."""
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from graphql import (
     DocumentNode,
@@ -11,12 +12,18 @@ from graphql import (
     FragmentDefinitionNode,
     FragmentSpreadNode,
     GraphQLError,
+    GraphQLInputObjectType,
+    GraphQLList,
     GraphQLSchema,
     InlineFragmentNode,
+    ListValueNode,
+    ObjectValueNode,
     OperationDefinitionNode,
     SelectionSetNode,
     VariableNode,
+    get_nullable_type,
     specified_rules,
+    type_from_ast,
     validate,
 )
 from graphql.execution.collect_fields import FragmentDetails
@@ -34,6 +41,7 @@ MAX_SELECTIONS = 4_000
 MAX_ALIASES = 999
 MAX_COMPARISONS = 20_000
 MAX_INTROSPECTION_DEPTH = 25
+MAX_ARGUMENT_VALUES = 50_000
 
 _BYTES_PER_TOKEN = 600
 _RULES = (*specified_rules, MaybeNullValidationRule)
@@ -48,6 +56,28 @@ class Operation:
     root_fields: frozenset[str]
     plan_variables: tuple[str, ...]
     """The variables that bear on what is selected, or on what it costs."""
+    variable_uses: Counter[str]
+
+    def check_size(self, schema: GraphQLSchema, variables: dict[str, Any]) -> None:
+        """Refuses variables that would be slow to convert, once for each use. JSON counts as one value."""
+        pending: list[tuple[Any, Any, int]] = [
+            (variables[name], type_from_ast(schema, definition.type), self.variable_uses[name] or 1)
+            for definition in self.node.variable_definitions or ()
+            if isinstance(variables.get(name := definition.variable.name.value), list | dict)
+        ]
+        count = 0
+        while pending:
+            value, declared, uses = pending.pop()
+            declared = get_nullable_type(declared)
+            if isinstance(declared, GraphQLList):
+                items = value if isinstance(value, list) else [value]
+                count = _count_values(count, uses * len(items))
+                pending += [(item, declared.of_type, uses) for item in items]
+            elif isinstance(declared, GraphQLInputObjectType) and isinstance(value, dict):
+                count = _count_values(count, uses * len(value))
+                pending += [
+                    (value[key], each.type, uses) for key, each in declared.fields.items() if key in value
+                ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +115,12 @@ def read_document(schema: GraphQLSchema, text: str, max_depth: int) -> Document:
 
 def too_large(limit: int, what: str, remedy: str = "Split it into several requests.") -> LimitExceeded:
     return LimitExceeded(f"The query has more than {limit:,} {what}, which is a fixed limit. {remedy}")
+
+
+def _count_values(count: int, more: int) -> int:
+    if count + more > MAX_ARGUMENT_VALUES:
+        raise too_large(MAX_ARGUMENT_VALUES, "values in its arguments and variables")
+    return count + more
 
 
 def _too_deep(max_depth: int) -> LimitExceeded:
@@ -129,12 +165,13 @@ class _Survey:
         self._max_depth = max_depth
         self._used: set[int] = set()
         self._variables: set[str] = set()
-        self._selections = self._aliases = self._comparisons = 0
+        self._uses: Counter[str] = Counter()
+        self._selections = self._aliases = self._comparisons = self._values = 0
 
     def operation(self, node: OperationDefinitionNode) -> Operation:
-        self._variables = set()
+        self._variables, self._uses = set(), Counter()
         root_fields = self._level([(node.selection_set, ())], 1, introspecting=False)
-        return Operation(node, frozenset(root_fields), tuple(self._variables))
+        return Operation(node, frozenset(root_fields), tuple(self._variables), self._uses.copy())
 
     def unused_fragments(self) -> None:
         """Validation will refuse these, but only after it has looked into them."""
@@ -201,6 +238,16 @@ class _Survey:
         for argument in node.arguments or ():
             if argument.name.value in SIZE_ARGUMENTS:
                 self._note_variable(argument.value)
+        values = [argument.value for argument in node.arguments or ()]
+        while values:
+            self._values = _count_values(self._values, 1)
+            value = values.pop()
+            if isinstance(value, VariableNode):
+                self._uses[value.name.value] += 1
+            elif isinstance(value, ListValueNode):
+                values += value.values or ()
+            elif isinstance(value, ObjectValueNode):
+                values += [member.value for member in value.fields or ()]
 
     def _note_variable(self, value: object) -> None:
         if isinstance(value, VariableNode):

@@ -14,7 +14,6 @@ from itertools import accumulate, chain, pairwise, repeat
 from types import NoneType
 from typing import Any
 
-import strawberry
 from graphql import default_type_resolver
 from graphql.execution import Executor
 from graphql.pyutils import Path, Undefined, is_iterable
@@ -24,9 +23,10 @@ from strawberry.utils.await_maybe import await_maybe
 from gateway.api.execution.cost import VALUES_PER_OBJECT, Budget
 from gateway.api.execution.failures import FieldFailure
 from gateway.api.execution.plan import Selection, Shape, Step
-from gateway.api.execution.resolving import Locate, Resolvers, each, settle, together
+from gateway.api.execution.resolving import Locate, each, info_for, resolve, settle, together
 
 _OBJECTS_BETWEEN_PAUSES = 20_000
+"""A pause lets other requests, and this one's timeout, have their turn."""
 _OBJECTS_PER_FAILURE = 5
 
 
@@ -47,11 +47,10 @@ _Column = tuple[list[Any], _Troubles]
 class Execution:
     """One answer in the making. `stock` holds the request, and does the rare things as it always does."""
 
-    __slots__ = ("_budget", "_next_pause", "_resolvers", "_stock")
+    __slots__ = ("_budget", "_next_pause", "_stock")
 
-    def __init__(self, schema: strawberry.Schema, stock: Executor[Any], max_cost: int) -> None:
+    def __init__(self, stock: Executor[Any], max_cost: int) -> None:
         self._stock = stock
-        self._resolvers = Resolvers(schema, stock)
         self._budget = Budget(max_cost)
         self._next_pause = _OBJECTS_BETWEEN_PAUSES
 
@@ -80,16 +79,18 @@ class Execution:
                 _absorb(troubles, below.items())
                 if serially and troubles[0].fatal:
                     break
+            if len(rows) > _OBJECTS_BETWEEN_PAUSES:
+                await asyncio.sleep(0)
         return rows, troubles
 
     async def _field(self, step: Step, parents: list[Any], locate_parent: Locate) -> _Column:
         def locate(index: int) -> Path:
             return Path(locate_parent(index), step.key, step.parent_type.name)
 
-        if step.function and not step.definition.args:
+        if step.function and not step.arguments:
             values = each(step.function, parents)
         else:
-            values = await self._resolvers.resolve(step, parents, locate)
+            values = await resolve(self._stock, step, parents, locate)
         classes = set(map(type, values))
         if step.shape.shortcut and (output := step.shape.shortcut(values, classes)) is not None:
             return output, {}
@@ -110,6 +111,7 @@ class Execution:
             values = each(partial(_serialize, self._stock, shape), values)
             classes = set(map(type, values))
 
+        troubles: _Troubles
         if absent := set(filter(_is_absent, classes)):
             present = [index for index, value in enumerate(values) if type(value) not in absent]
             output, troubles = [None] * len(values), {}
@@ -184,7 +186,6 @@ class Execution:
         budget = self._budget
         (budget.introspect if selection.introspective else budget.spend)(len(objects) * selection.weight)
         if budget.spent >= self._next_pause:
-            # Lets other requests, and this one's timeout, have their turn.
             self._next_pause = budget.spent + _OBJECTS_BETWEEN_PAUSES
             await asyncio.sleep(0)
         return await self._fields(selection, objects, locate)
@@ -228,7 +229,7 @@ class Execution:
         """Asks the schema, for an object whose class does not settle its type."""
         while isinstance(path.key, int) and path.prev:
             path = path.prev
-        info = self._resolvers.info(step, path)
+        info = info_for(self._stock, step, path)
         found = shape.type
         if found.name not in shape.selections:
             name = await await_maybe((found.resolve_type or default_type_resolver)(value, info, found))

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from graphql import GraphQLLeafType
 
-from gateway.api.execution.scalars import LONG_RANGE
+from gateway.api.execution.scalars import DATE_TIME_RANGE, LONG_RANGE, format_date_time
 
 Shortcut = Callable[[list[Any], set[type]], list[Any] | None]
 """From values and their classes to their output, nulls kept; None if they must be taken one by one."""
@@ -29,6 +29,8 @@ def shortcut_for(leaf: GraphQLLeafType, nullable: bool) -> Shortcut:
         return lambda values, classes: values if classes <= unchanged else None
     if leaf.name in _RANGES:
         return _whole_numbers(_RANGES[leaf.name], {int} | null)
+    if leaf.name == "DateTime":
+        return _times({int} | null)
     if enum := getattr(leaf, "wrapped_cls", None):
         return _members(leaf, enum, {enum} | null)
     return lambda values, classes: None
@@ -40,6 +42,17 @@ def _whole_numbers(bounds: range, expected: set[type]) -> Shortcut:
             return None
         numbers = [0, *filter(None, values)] if NoneType in classes else values
         return values if min(numbers) in bounds and max(numbers) in bounds else None
+
+    return shortcut
+
+
+def _times(expected: set[type]) -> Shortcut:
+    in_range = _whole_numbers(DATE_TIME_RANGE, expected)
+
+    def shortcut(values: list[Any], classes: set[type]) -> list[Any] | None:
+        if in_range(values, classes) is None:
+            return None
+        return [None if value is None else format_date_time(value) for value in values]
 
     return shortcut
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
+import strawberry
 from graphql import (
     FieldNode,
     GraphQLField,
@@ -23,6 +24,7 @@ from graphql.execution.collect_fields import FieldDetailsList, GroupedFieldSet, 
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.field import StrawberryField
 
+from gateway.api.execution.arguments import Arguments
 from gateway.api.execution.batching import BatchResolver
 from gateway.api.execution.cost import VALUES_PER_OBJECT, Estimate, requested_size
 from gateway.api.execution.document import too_large
@@ -30,7 +32,7 @@ from gateway.api.execution.leaves import Shortcut, shortcut_for
 from gateway.settings import Settings
 
 MAX_STEPS = 20_000
-_BYTES_PER_STEP = 1200
+_BYTES_PER_STEP = 1500
 _DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
 
 
@@ -54,7 +56,7 @@ class Shape:
 
 @dataclass(slots=True)
 class Step:
-    """One field of a selection. With neither `function` nor `batch`, Strawberry's own resolver is called."""
+    """One field of a selection. With no `function`, `with_info` or `batch`, the stock resolver is called."""
 
     key: str
     parent_type: GraphQLObjectType
@@ -64,7 +66,11 @@ class Step:
     shape: Shape
     size: int | None
     function: Callable[..., Any] | None = None
+    """Takes the parent, and `arguments` if there are any."""
+    with_info: Callable[..., Any] | None = None
+    """Takes the parent, graphql-core's info and `arguments`."""
     batch: BatchResolver | None = None
+    arguments: Arguments | None = None
     waits: bool = False
     """Whether it, or a field below it, is async."""
 
@@ -88,13 +94,15 @@ class Plan:
     size_bytes: int
 
 
-def make_plan(stock: Executor[Any], settings: Settings, document_bytes: int) -> Plan:
+def make_plan(
+    schema: strawberry.Schema, stock: Executor[Any], settings: Settings, document_bytes: int
+) -> Plan:
     """The plan holds for all requests that agree on the operation's `plan_variables`."""
-    schema, operation = stock.schema, stock.operation
-    root_type = schema.get_root_type(operation.operation)
+    operation = stock.operation
+    root_type = stock.schema.get_root_type(operation.operation)
     assert root_type is not None
-    fields = collect_fields(schema, stock.fragments, stock.variable_values, root_type, operation)
-    planner = _Planner(stock, settings)
+    fields = collect_fields(stock.schema, stock.fragments, stock.variable_values, root_type, operation)
+    planner = _Planner(schema, stock, settings)
     root = planner.selection(root_type, fields.grouped_field_set)
     cost = root.estimate.fixed + root.estimate.lists - root.weight
     # A plan keeps its document alive.
@@ -102,7 +110,8 @@ def make_plan(stock: Executor[Any], settings: Settings, document_bytes: int) -> 
 
 
 class _Planner:
-    def __init__(self, stock: Executor[Any], settings: Settings) -> None:
+    def __init__(self, schema: strawberry.Schema, stock: Executor[Any], settings: Settings) -> None:
+        self._schema = schema
         self._stock = stock
         self._settings = settings
         # Without this, interfaces within interfaces would multiply the plan by their types at each level.
@@ -127,7 +136,7 @@ class _Planner:
         size = requested_size(definition, nodes[0], self._stock.variable_values.coerced, self._settings)
         shape = self._shape(definition.type, details)
         step = Step(key, parent_type, definition, details, nodes, shape, size)
-        _choose_resolver(step)
+        _choose_resolver(step, self._schema)
         step.waits |= any(selection.waiting for selection in shape.innermost.selections.values())
         return step
 
@@ -179,31 +188,36 @@ def _by_class(shape: Shape, types: list[GraphQLObjectType]) -> dict[Any, Selecti
     }
 
 
-def strawberry_field(step: Step) -> StrawberryField | None:
-    """None for the fields of introspection."""
-    return step.definition.extensions.get(_DEFINITION)
-
-
-def _choose_resolver(step: Step) -> None:
+def _choose_resolver(step: Step, schema: strawberry.Schema) -> None:
+    """Calls the field's code directly, but only where Strawberry would add nothing to it."""
     if step.nodes[0].name.value == "__typename":
         type_name = step.parent_type.name
         step.function = lambda _: type_name
         return
-    declared = strawberry_field(step)
+    declared = step.definition.extensions.get(_DEFINITION)
     if declared is None or declared.is_subscription:
         return
-    resolver = declared.base_resolver
-    # Permissions are extensions too, and only Strawberry's resolver applies them.
+    # Permissions are extensions too.
     if declared.extensions or type(declared) is not StrawberryField:
         step.waits = True
-    elif resolver is None:
+        return
+    resolver = declared.base_resolver
+    if resolver is None:
         if declared.default_resolver is getattr:
             step.function = attrgetter(declared.python_name)
-    elif isinstance(resolver, BatchResolver):
+        return
+    function: Any = resolver.wrapped_func
+    step.waits = inspect.iscoroutinefunction(function)
+    if isinstance(resolver, BatchResolver):
         step.batch = resolver
-        step.waits = inspect.iscoroutinefunction(resolver.wrapped_func)
+    elif not resolver.self_parameter or resolver.root_parameter or resolver.parent_parameter:
+        return
+    elif resolver.info_parameter:
+        name, make_info = resolver.info_parameter.name, schema.config.info_class
+        step.with_info = lambda parent, raw, given: function(
+            parent, **given, **{name: make_info(raw, declared)}
+        )
     else:
-        step.waits = resolver.is_async
-        wants_more = resolver.info_parameter or resolver.root_parameter or resolver.parent_parameter
-        if resolver.self_parameter and not wants_more and callable(resolver.wrapped_func):
-            step.function = resolver.wrapped_func
+        step.function = function
+    if declared.arguments:
+        step.arguments = Arguments(schema, declared.arguments, step.definition, step.nodes[0])

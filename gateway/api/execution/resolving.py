@@ -6,13 +6,11 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, TypeVar
 
-import strawberry
 from graphql import GraphQLError, GraphQLResolveInfo, default_field_resolver, get_argument_values
 from graphql.execution import Executor
 from graphql.pyutils import Path
-from strawberry.types.arguments import convert_arguments
 
-from gateway.api.execution.plan import Step, strawberry_field
+from gateway.api.execution.plan import Step
 from graph_store.errors import BadInput
 
 T = TypeVar("T")
@@ -21,48 +19,31 @@ Locate = Callable[[int], Path]
 """The path of a column's nth value. Few values are ever asked for theirs."""
 
 
-class Resolvers:
-    """The resolvers as one request sees them."""
+def info_for(stock: Executor[Any], step: Step, path: Path) -> GraphQLResolveInfo[Any]:
+    return stock.build_resolve_info(step.definition, step.nodes, step.parent_type, path)
 
-    __slots__ = ("_schema", "_stock")
 
-    def __init__(self, schema: strawberry.Schema, stock: Executor[Any]) -> None:
-        self._schema = schema
-        self._stock = stock
+async def resolve(stock: Executor[Any], step: Step, parents: list[Any], locate: Locate) -> list[Any]:
+    """The field's value for each parent. Some may still have to be awaited."""
+    try:
+        given = step.arguments.values(stock.variable_values) if step.arguments else {}
+        if step.batch:
+            return await step.batch.answer(parents, stock.context_value, given)
+        if step.function:
+            return each(partial(step.function, **given), parents)
+        call = step.with_info or _stock_resolver(stock, step)
+    except Exception as error:
+        return [error] * len(parents)
+    return each(lambda n: call(parents[n], info_for(stock, step, locate(n)), given), range(len(parents)))
 
-    def info(self, step: Step, path: Path) -> GraphQLResolveInfo:
-        return self._stock.build_resolve_info(step.definition, step.nodes, step.parent_type, path)
 
-    async def resolve(self, step: Step, parents: list[Any], locate: Locate) -> list[Any]:
-        """The values may still have to be awaited."""
-        try:
-            if step.batch:
-                return await step.batch.answer(parents, self._stock.context_value, self._converted(step))
-            if step.function:
-                arguments = self._converted(step)
-                return each(partial(step.function, **arguments) if arguments else step.function, parents)
-            arguments = self._coerced(step)
-        except Exception as error:
-            return [error] * len(parents)
-        resolve = step.definition.resolve or default_field_resolver
-        return each(
-            lambda index: resolve(parents[index], self.info(step, locate(index)), **arguments),
-            range(len(parents)),
-        )
-
-    def _coerced(self, step: Step) -> dict[str, Any]:
-        try:
-            return get_argument_values(step.definition, step.nodes[0], self._stock.variable_values)
-        except GraphQLError as error:
-            raise BadInput(error.message) from None
-
-    def _converted(self, step: Step) -> dict[str, Any]:
-        if not step.definition.args:
-            return {}
-        declared = strawberry_field(step)
-        assert declared is not None
-        scalars = self._schema.schema_converter.scalar_registry
-        return convert_arguments(self._coerced(step), declared.arguments, scalars, self._schema.config)
+def _stock_resolver(stock: Executor[Any], step: Step) -> Callable[..., Any]:
+    try:
+        arguments = get_argument_values(step.definition, step.nodes[0], stock.variable_values)
+    except GraphQLError as error:
+        raise BadInput(error.message) from None
+    resolver = step.definition.resolve or default_field_resolver
+    return lambda parent, info, _: resolver(parent, info, **arguments)
 
 
 def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
@@ -82,7 +63,9 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
 
 
 async def settle(values: list[Any]) -> list[Any]:
-    """The values, with the outcome of each awaitable in its place."""
+    """The values, of which at least one is awaitable, with the outcome of each such in its place."""
+    if len(values) == 1:
+        return [await _outcome(values[0])]
     pending = {index: value for index, value in enumerate(values) if isawaitable(value)}
     settled = list(values)
     try:

@@ -112,6 +112,7 @@ class Runner:
             raise BadInput("A mutation must be sent with POST.")
         context.authorize(node.operation, operation.root_fields)
 
+        operation.check_size(schema, variables or {})
         values = get_variable_values(schema, node.variable_definitions or (), variables or {}, max_errors=10)
         if isinstance(values, list):
             raise InvalidRequest(values)
@@ -131,7 +132,7 @@ class Runner:
         key = (query, name, *[values.coerced.get(each, ...) for each in operation.plan_variables])
         try:
             plan = self._plans.get(key) or self._plans.add(
-                key, make_plan(stock, settings, document.size_bytes)
+                key, make_plan(self._schema, stock, settings, document.size_bytes)
             )
         except GraphQLError as error:
             raise InvalidRequest([error]) from None
@@ -141,7 +142,7 @@ class Runner:
     async def _execute(self, stock: Executor[Any], plan: Plan) -> Body:
         mutating = stock.operation.operation is OperationType.MUTATION
         seconds = self._settings.query_timeout_seconds
-        execution = Execution(self._schema, stock, self._settings.max_query_cost)
+        execution = Execution(stock, self._settings.max_query_cost)
         try:
             async with asyncio.timeout(None if mutating else seconds):
                 data, failures = await execution.run(plan.root, serially=mutating)

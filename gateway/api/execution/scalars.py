@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
-from typing import NewType
+from typing import Any, NewType
 
 import isodate
+import orjson
 import strawberry
-from graphql import GraphQLError, GraphQLInputObjectType
+from graphql import GraphQLError, GraphQLInputObjectType, ValueNode, value_from_ast_untyped
 from graphql.pyutils import inspect
-from strawberry.scalars import JSON
+from strawberry.scalars import JSON as JSON
 from strawberry.schema.config import StrawberryConfig
 from strawberry.types.scalar import ScalarDefinition
-
-__all__ = ["JSON", "Date", "DateTime", "Duration", "Long", "build_schema"]
 
 DateTime = NewType("DateTime", int)
 """Microseconds since the epoch."""
@@ -21,9 +20,10 @@ Duration = NewType("Duration", str)
 Long = NewType("Long", int)
 Date = date
 
-LONG_RANGE = range(-(2**63), 2**63)
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
+LONG_RANGE = range(-(2**63), 2**63)
+DATE_TIME_RANGE = range((datetime.min - _EPOCH) // _MICROSECOND, (datetime.max - _EPOCH) // _MICROSECOND + 1)
 
 
 def _refusal(value: object, expected: str) -> GraphQLError:
@@ -46,7 +46,7 @@ def _parse_date_time(value: object) -> int:
     return (moment - _EPOCH) // _MICROSECOND
 
 
-def _format_date_time(microseconds: int) -> str:
+def format_date_time(microseconds: int) -> str:
     return (_EPOCH + _MICROSECOND * microseconds).isoformat() + "Z"
 
 
@@ -77,11 +77,20 @@ def _long(value: object) -> int:
     return value
 
 
+def _json_literal(node: ValueNode, variables: dict[str, Any] | None = None) -> object:
+    value = value_from_ast_untyped(node, variables)
+    try:
+        orjson.dumps(value, default=str)
+    except orjson.JSONEncodeError as error:
+        raise GraphQLError(f"The value cannot be kept as JSON: {error}.") from None
+    return value
+
+
 _SCALARS: dict[object, ScalarDefinition] = {
     DateTime: strawberry.scalar(
         name="DateTime",
         description="ISO 8601. Input without a zone is UTC; output is UTC.",
-        serialize=_format_date_time,
+        serialize=format_date_time,
         parse_value=_parse_date_time,
     ),
     Date: strawberry.scalar(
@@ -99,7 +108,7 @@ _SCALARS: dict[object, ScalarDefinition] = {
     Long: strawberry.scalar(
         name="Long", description="A 64-bit count, as a JSON number.", serialize=_long, parse_value=_long
     ),
-    JSON: strawberry.scalar(name="JSON", description="Any JSON value."),
+    JSON: strawberry.scalar(name="JSON", description="Any JSON value.", parse_literal=_json_literal),
 }
 
 

@@ -108,7 +108,12 @@ _SCALARS: dict[object, ScalarDefinition] = {
     Long: strawberry.scalar(
         name="Long", description="A 64-bit count, as a JSON number.", serialize=_long, parse_value=_long
     ),
-    JSON: strawberry.scalar(name="JSON", description="Any JSON value.", parse_literal=_json_literal),
+    JSON: strawberry.scalar(
+        name="JSON",
+        description="Any JSON value.",
+        parse_value=lambda value: value,
+        parse_literal=_json_literal,
+    ),
 }
 
 

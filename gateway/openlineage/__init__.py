@@ -1,0 +1,1 @@
+"""OpenLineage on the wire: bytes in, typed events out."""

@@ -1,0 +1,115 @@
+"""Keys, stamps and slots: the fixed-width hexadecimal strings that name and order all that is stored.
+
+A *key* is a kind digit and 72 bits of a hash of the thing's identity; it is also its public id.
+A *stamp* is an event's time, type and content hash, so comparing stamps gives the order of events.
+A *position* is a stamp, or a stamp's time and type followed by a key.
+A *slot* is a list's id followed by a position. Neo4j stores up to 54 hexadecimal digits inline,
+which is what sets these widths.
+"""
+
+import time
+from enum import StrEnum
+from hashlib import sha256
+
+import msgspec
+
+NAMESPACE = "0"
+JOB_VERSION = "1"
+DATASET_VERSION = "2"
+JOB = "a"
+RUN = "b"
+COLUMN = "c"
+DATASET = "d"
+EVENT = "e"
+
+KEY_WIDTH = 19
+TIME_WIDTH = 15
+MOMENT_WIDTH = TIME_WIDTH + 1
+POSITION_WIDTH = MOMENT_WIDTH + KEY_WIDTH
+
+# Times are microseconds since 1970. These two lie beyond every date.
+BEGINNING = -62_135_683_200_000_000
+FOREVER = 2**59
+
+_pack = msgspec.msgpack.Encoder().encode
+
+
+class Ref(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """A job, a namespace or one name of a dataset."""
+
+    key: str
+    namespace: str
+    name: str
+
+
+class ListOf(StrEnum):
+    """The ordered lists. Each is of one subject: a job, a run, a name, a namespace or a text."""
+
+    JOB_RUNS = "0"
+    NAMESPACE_RUNS = "1"
+    STATE_RUNS = "2"
+    CHILD_RUNS = "3"
+    READING_RUNS = "4"
+    WRITING_RUNS = "5"
+    SNAPSHOT_READERS = "6"
+    RUNS_WITH_ID = "7"
+    MEASUREMENTS = "8"
+    LABELLED = "9"
+    OWN_EVENTS = "a"
+    RUN_EVENTS = "b"
+    NAMESPACE_EVENTS = "c"
+    VERSIONS = "d"
+
+    def of(self, key: str) -> str:
+        return self + key[1:]
+
+    def of_text(self, *parts: str) -> str:
+        return key_of(self, *parts)
+
+
+ALL_EVENTS = EVENT * KEY_WIDTH
+
+
+def digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[: KEY_WIDTH - 1]
+
+
+def key_of(kind: str, *identity: object) -> str:
+    return kind + digest(_pack((kind, identity)))
+
+
+def job_ref(namespace: str, name: str) -> Ref:
+    return Ref(key_of(JOB, namespace, name), namespace, name)
+
+
+def dataset_ref(namespace: str, name: str) -> Ref:
+    return Ref(key_of(DATASET, namespace, name), namespace, name)
+
+
+def namespace_key(name: str) -> str:
+    return key_of(NAMESPACE, name)
+
+
+def run_key(job: str, run_id: str) -> str:
+    return key_of(RUN, job, run_id)
+
+
+def column_key(dataset: str, name: str) -> str:
+    return dataset + digest(name.encode())
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def encode_time(at: int) -> str:
+    return f"{at - BEGINNING:015x}"
+
+
+def time_of(position: str) -> int:
+    return int(position[:TIME_WIDTH], 16) + BEGINNING
+
+
+def sort_key(ref: Ref) -> str:
+    """Orders by name, then namespace, within the 8 KB that an index allows a key."""
+    return f"{ref.name[:1000]}\0{ref.namespace[:500]}\0{ref.key}"

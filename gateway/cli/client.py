@@ -53,13 +53,9 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def post(self, path: str, body: bytes, *, expecting: str) -> dict[str, Any]:
-        """Sends JSON, and returns the answer: an object that has the key `expecting`."""
-        response = self._send(path, body)
-        answer = _json_object(response)
-        if response.is_success and expecting in answer and not answer.get("errors"):
-            return answer
-        raise self._failure(response, answer)
+    def post_events(self, array: bytes) -> dict[str, Any]:
+        """Sends a JSON array of events, and returns OpenLineage's batch report."""
+        return self._post("api/v1/lineage/batch", array, expecting="summary")
 
     def graphql(self, query: str, variables: dict[str, Any] | None = None) -> dict[str, Any]:
         """Returns the operation's `data`, or raises its first error."""
@@ -67,8 +63,16 @@ class Client:
             body = orjson.dumps({"query": query, "variables": variables or {}})
         except orjson.JSONEncodeError as error:
             raise errors.BadInput(f"An argument cannot be sent: {error}.") from None
-        data: dict[str, Any] = self.post("graphql", body, expecting="data")["data"]
+        data: dict[str, Any] = self._post("graphql", body, expecting="data")["data"]
         return data
+
+    def _post(self, path: str, body: bytes, expecting: str) -> dict[str, Any]:
+        """Sends JSON, and returns the answer: an object that has the key `expecting`."""
+        response = self._send(path, body)
+        answer = _json_object(response)
+        if response.is_success and expecting in answer and not answer.get("errors"):
+            return answer
+        raise self._failure(response, answer)
 
     def _send(self, path: str, body: bytes) -> httpx.Response:
         """Waits out 503s, by which the gateway asks for the same request again."""

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -43,9 +42,7 @@ def command(
         try:
             with progress:
                 bar = progress.add_task("Sending", total=source.size)
-                for outcome in upload(
-                    source, partial(client.post, "api/v1/lineage/batch", expecting="summary")
-                ):
+                for outcome in upload(source, client.post_events):
                     for fault in outcome.faults:
                         console.out(f"{fault.place}: {fault.reason}", highlight=False)
                     counts.update(

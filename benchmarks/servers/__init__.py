@@ -1,0 +1,1 @@
+"""The servers under test, each started on loopback in a scratch folder."""

@@ -25,7 +25,9 @@ def load(text: str) -> Any:
         document = json.loads(text, object_pairs_hook=_mark_repeats, parse_int=_integer)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise Fault(error.lineno, f"not valid JSON at column {error.colno} ({cause})") from None
+        rest = text[error.pos : error.pos + 20]
+        found = quote(rest) if rest else "the end of the file"
+        raise Fault(error.lineno, f"not valid JSON at column {error.colno}, at {found} ({cause})") from None
     except RecursionError:
         raise BadInput(_TOO_DEEP) from None
     _check(document, [])

@@ -167,6 +167,7 @@ def test_mistakes_are_named_with_their_line(lay_out, line, message):
         ("01 R. 05 FILLER PIC X.", "nothing but FILLER"),
         ("01 R. 05 A PIC 9(5)V9", "does not end with a period"),
         ("       IDENTIFICATION DIVISION.", "belongs to a program"),
+        ("\t01 R. 05 A PIC X.\n" + "\t" * 9 + "05 B PIC X COMP-33.", "Line 2: 'COMP-33'"),
         ("      - 'A'.", "nothing for this line to continue"),
         (f"01 {'A' * 256} PIC X.", "over 255 characters"),
     ],

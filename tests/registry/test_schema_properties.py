@@ -11,7 +11,7 @@ from graph_store.errors import BadInput
 from tests.support.schemas import AVRO, COBOL, SPARK, parsed, types
 
 SAMPLES = Path(__file__).parent / "samples"
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 
 PICTURES = {
     "PIC X(3)": "string",

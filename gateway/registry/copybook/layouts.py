@@ -13,6 +13,7 @@ from gateway.registry.faults import Fault
 
 _SEQUENCE_AREA = 6
 _RIGHT_MARGIN = 72
+_CARD_WIDTH = 80
 _ENTRY_IN_SEQUENCE_AREA = re.compile(r" {0,4}[0-9][0-9]? +[^\W\d]")
 _MARKED_MARGIN = re.compile(r" {0,5}\S| {6}[Dd] ")
 _STAR_IN_SEQUENCE_AREA = re.compile(r" {0,5}[*/](?!>)")
@@ -41,7 +42,7 @@ def read_entries(text: str) -> list[Entry]:
     if not any(_ENTRY_IN_SEQUENCE_AREA.match(line) for line in lines):
         if any(_MARKED_MARGIN.match(line) for line in lines):
             fixed = attempt(_SEQUENCE_AREA, None)
-        if not free and not fixed and any(len(line) > _RIGHT_MARGIN for line in lines):
+        if not free and not fixed and _may_have_identification_area(lines):
             fixed = attempt(_SEQUENCE_AREA, _RIGHT_MARGIN)
     if free and fixed and free != fixed:
         raise Fault(
@@ -53,6 +54,14 @@ def read_entries(text: str) -> list[Entry]:
         return entries
     # The reading that got furthest is the likeliest to have met the real mistake.
     raise max(reversed(failures), key=lambda failure: failure[0])[1]
+
+
+def _may_have_identification_area(lines: list[str]) -> bool:
+    """Not if an entry is indented past the margin: cutting it off whole would break nothing."""
+    long_lines = [line for line in lines if len(line) > _RIGHT_MARGIN]
+    return bool(long_lines) and all(
+        len(line) <= _CARD_WIDTH or line[_SEQUENCE_AREA:_RIGHT_MARGIN].strip() for line in long_lines
+    )
 
 
 def _code(lines: list[str], start: int, end: int | None) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from contextlib import suppress
+from typing import BinaryIO
 
 import psutil
 
@@ -23,6 +24,8 @@ class Jvm:
         self._java = cache.java()
         self._environment = os.environ | {
             "CLASSPATH": os.pathsep.join(map(str, cache.jars(NEO4J))),
+            # glibc otherwise keeps freed memory in a pool for each of many threads.
+            "MALLOC_ARENA_MAX": "2",
             "NEO4J_HOME": str(home.folder),
             "NEO4J_CONF": str(home.conf),
         }
@@ -45,12 +48,14 @@ class Jvm:
                 start_new_session=True,
             )
 
-    def admin(self, task: str, *arguments: str, remedy: str = "Try again.") -> None:
+    def admin(
+        self, task: str, *arguments: str, stdin: BinaryIO | None = None, remedy: str = "Try again."
+    ) -> None:
         result = subprocess.run(
             [self._java, *JVM_OPTIONS, "-XX:TieredStopAtLevel=1", ADMIN_TOOL, *arguments],
             env=self._environment,
             cwd=self._home.folder,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )

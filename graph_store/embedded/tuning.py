@@ -11,8 +11,12 @@ JVM_OPTIONS = [
     "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
     "-Dfile.encoding=UTF-8",
     "-XX:+ExitOnOutOfMemoryError",
+    # Of the collectors, only G1 gives memory back while the server is idle.
     "-XX:+UseG1GC",
     "-Xms64m",
+    "-XX:G1PeriodicGCInterval=30000",
+    "-XX:MinHeapFreeRatio=20",
+    "-XX:MaxHeapFreeRatio=50",
 ]
 
 SETTINGS = {

@@ -1,0 +1,116 @@
+"""Reads manifest lists and manifests, and notices when one is cut short.
+
+pyiceberg takes the end of a truncated file for the end of its records, and its compiled decoder trusts the
+lengths that it reads. So fastavro, which does neither, sees every byte first.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import fastavro
+from pyiceberg.avro.file import AvroFile
+from pyiceberg.manifest import (
+    DEFAULT_READ_VERSION,
+    MANIFEST_ENTRY_SCHEMAS,
+    DataFile,
+    ManifestEntry,
+    ManifestEntryStatus,
+)
+from pyiceberg.schema import Schema
+
+from gateway.tables.iceberg.file_io import ConfinedFile, ConfinedFileIO
+from gateway.tables.iceberg.metadata import SnapshotOutline
+from gateway.tables.parsing import parsing
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    location: str
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class ManifestList:
+    manifests: list[Manifest]
+    extends_parent: bool
+    """The snapshot has all of its parent's manifests too, and they are left out of `manifests`."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Encoded:
+    schema: str
+    count: int
+    records: bytes
+
+
+class ManifestLists:
+    """Reads the lists of the given snapshots, best with parents first.
+
+    An append repeats its parent's whole list after its own entries, so decoding every list takes time
+    quadratic in the number of snapshots. Where the bytes show a repeat, only the new entries are decoded.
+    """
+
+    def __init__(self, io: ConfinedFileIO, snapshots: Sequence[SnapshotOutline]) -> None:
+        self._io = io
+        self._unread_children = Counter(snapshot.parent_snapshot_id for snapshot in snapshots)
+        self._parents: dict[int | None, _Encoded] = {}
+
+    def read(self, snapshot: SnapshotOutline) -> ManifestList:
+        parent = self._parents.get(snapshot.parent_snapshot_id)
+        self._unread_children[snapshot.parent_snapshot_id] -= 1
+        if not self._unread_children[snapshot.parent_snapshot_id]:
+            self._parents.pop(snapshot.parent_snapshot_id, None)
+
+        with parsing("Iceberg manifest list", snapshot.manifest_list):
+            reader: Any = fastavro.block_reader(self._io.new_input(snapshot.manifest_list).open())
+            blocks = list(reader)
+            own = _Encoded(
+                reader.metadata["avro.schema"],
+                sum(block.num_records for block in blocks),
+                b"".join(block.bytes_.getvalue() for block in blocks),
+            )
+            if not own.count and int(snapshot.summary.get("total-data-files", 0)):
+                raise ValueError("it is empty, but its snapshot has data files")
+            if not (parent and parent.schema == own.schema and own.records.endswith(parent.records)):
+                parent = None
+            repeated, repeated_bytes = (parent.count, len(parent.records)) if parent else (0, 0)
+            stream, schema = BytesIO(own.records), fastavro.parse_schema(reader.writer_schema)
+            manifests = []
+            for _ in range(own.count - repeated):
+                entry: Any = fastavro.schemaless_reader(stream, schema, None)
+                manifests.append(Manifest(entry["manifest_path"], entry["manifest_length"]))
+            if stream.tell() + repeated_bytes != len(own.records):
+                raise ValueError("its entries do not fill its blocks")
+
+        if self._unread_children[snapshot.snapshot_id] > 0:
+            self._parents[snapshot.snapshot_id] = own
+        return ManifestList(manifests, extends_parent=parent is not None)
+
+
+def listed_locations(io: ConfinedFileIO, manifest: Manifest) -> Iterator[str]:
+    """Every data or delete file that a manifest names, live or not."""
+    with parsing("Iceberg manifest", manifest.location):
+        for entry in _checked_entries(io.new_input(manifest.location), manifest):
+            yield entry["data_file"]["file_path"]
+
+
+def live_files(io: ConfinedFileIO, manifest: Manifest) -> tuple[list[DataFile], int | None]:
+    """A manifest's live data or delete files, and the highest field id of the schema it was written in."""
+    with parsing("Iceberg manifest", manifest.location):
+        file = io.new_input(manifest.location)
+        for _ in _checked_entries(file, manifest):
+            pass
+        schema, types = MANIFEST_ENTRY_SCHEMAS[DEFAULT_READ_VERSION], {-1: ManifestEntry, 2: DataFile}
+        with AvroFile[ManifestEntry](file, schema, read_types=dict(types)) as entries:
+            files = [entry.data_file for entry in entries if entry.status != ManifestEntryStatus.DELETED]
+            written_in = entries.header.meta.get("schema")
+        return files, Schema.model_validate_json(written_in).highest_field_id if written_in else None
+
+
+def _checked_entries(file: ConfinedFile, manifest: Manifest) -> Iterator[Any]:
+    if len(file) < manifest.length:
+        raise ValueError(f"it has {len(file)} bytes, but its manifest list says {manifest.length}")
+    return fastavro.reader(file.open())

@@ -150,7 +150,8 @@ def die_before_step(step, function, *arguments):
 
     def count(event, details):
         writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-        changes = writes or event in ("os.mkdir", "os.rename", "os.link", "os.remove", "fcntl.flock")
+        makes = event == "os.mkdir" and not os.access(details[0], os.F_OK, dir_fd=details[2])
+        changes = writes or makes or event in ("os.rename", "os.link", "os.remove", "fcntl.flock")
         if changes and next(steps, None) is None:
             os.kill(os.getpid(), signal.SIGKILL)
 

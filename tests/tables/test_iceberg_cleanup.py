@@ -1,5 +1,6 @@
 import shutil
 
+import fastavro
 import pytest
 
 from gateway.tables.cleanup import dry_run, repair, undo
@@ -89,6 +90,18 @@ def test_a_manifest_cut_anywhere_or_missing_refuses_the_table(roots, table, patt
             file.write_bytes(content[:length])
         with pytest.raises(BadInput, match=file.name):
             repair(roots, table.location(), min_age_seconds=0)
+
+
+def test_a_manifest_list_that_lost_a_whole_block_refuses_the_table(roots, table):
+    table.append(trips(3))
+    file = local(table.current_snapshot().manifest_list)
+    with file.open("rb") as source:
+        reader = fastavro.reader(source)
+        first = next(reader)
+    with file.open("wb") as target:
+        fastavro.writer(target, reader.writer_schema, [first])
+    with pytest.raises(BadInput, match="reaches 1 data files, but its snapshot has 2"):
+        dry_run(roots, table.location())
 
 
 def test_damaged_or_lost_metadata_refuses_the_table(roots, table):

@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pyarrow.dataset
@@ -171,6 +172,15 @@ def test_one_repair_or_undo_at_a_time(roots, folder, once_locked):
 
     once_locked(compete)
     assert moved(repair(roots, folder)) == CORRUPT[1:]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+def test_a_path_that_is_not_text_is_reported_and_stays(roots, folder):
+    (folder / os.fsdecode(b"caf\xe9.parquet")).touch()
+    age(folder)
+    done = repair(roots, folder)
+    assert moved(done) == CORRUPT
+    assert "UTF-8" in done.files[0].kept_because
 
 
 def test_a_file_that_cannot_move_does_not_stop_the_rest(roots, folder):

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from io import BytesIO
-from typing import Any
 
-import fastavro
 import msgspec
 
 from gateway.tables.cleanup.formats import HUDI_FOLDER
 from gateway.tables.cleanup.table_log import NAMESAKE, ListedFiles, Standing, TableLog
 from gateway.tables.folder import Folder
-from gateway.tables.parsing import parsing
+from gateway.tables.parsing import avro_records, parsing
 from graph_store.errors import BadInput
 
 _WRITES = ("commit", "deltacommit", "replacecommit")
@@ -123,7 +120,7 @@ class HudiLog(TableLog):
         content = self._table.read(commit_file)
         with parsing("Hudi commit", self._table.path / commit_file):
             if content.startswith(b"Obj\x01"):
-                records: list[Any] = list(fastavro.reader(BytesIO(content)))
+                records = list(avro_records(content, ("partitionToWriteStats", "path")))
                 if len(records) != 1:
                     raise ValueError(f"it has {len(records)} records, not one")
                 commit = msgspec.convert(records[0], _Commit)

@@ -2,12 +2,13 @@
 
 import os
 from contextlib import suppress
+from math import inf
 from posixpath import basename
 
 from gateway.tables.cleanup.table_log import NAMESAKE, ListedFiles, Standing, TableLog
 from gateway.tables.folder import Folder
 from gateway.tables.iceberg.file_io import ConfinedFileIO
-from gateway.tables.iceberg.manifests import Manifest, ManifestLists, listed_locations
+from gateway.tables.iceberg.manifests import ManifestLists, listed_locations
 from gateway.tables.iceberg.metadata import METADATA_FOLDER, SnapshotOutline, is_metadata_file, read_outline
 from gateway.tables.roots import StorageRoots, local_path
 from graph_store.errors import BadInput
@@ -73,11 +74,23 @@ class IcebergLog(TableLog):
         self, snapshots: list[SnapshotOutline], read: set[str], tolerated: tuple[type[OSError], ...]
     ) -> None:
         lists = ManifestLists(self._io, snapshots)
+        file_counts: dict[int | None, float] = {}
         for snapshot in snapshots:
-            manifests: list[Manifest] = []
-            with suppress(*tolerated):
-                manifests = lists.read(snapshot).manifests
-            for manifest in manifests:
+            try:
+                listed = lists.read(snapshot)
+            except tolerated:
+                continue
+            # A list cut between two blocks is still valid Avro, and its lost files would look uncommitted.
+            count = sum(inf if m.live_data_files is None else m.live_data_files for m in listed.manifests)
+            count += file_counts[snapshot.parent_snapshot_id] if listed.extends_parent else 0
+            expected = snapshot.summary.get("total-data-files", "")
+            if expected.isdecimal() and count < int(expected):
+                raise BadInput(
+                    f"The manifest list {snapshot.manifest_list} reaches {count} data files, "
+                    f"but its snapshot has {expected}."
+                )
+            file_counts[snapshot.snapshot_id] = count
+            for manifest in listed.manifests:
                 if manifest.location not in read:
                     read.add(manifest.location)
                     with suppress(*tolerated):

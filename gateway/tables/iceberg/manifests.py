@@ -4,7 +4,7 @@ pyiceberg takes the end of a truncated file for the end of its records, and its 
 lengths that it reads. So fastavro, which does neither, sees every byte first.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
@@ -23,13 +23,14 @@ from pyiceberg.schema import Schema
 
 from gateway.tables.iceberg.file_io import ConfinedFile, ConfinedFileIO
 from gateway.tables.iceberg.metadata import SnapshotOutline
-from gateway.tables.parsing import parsing
+from gateway.tables.parsing import avro_records, parsing
 
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
     location: str
     length: int
+    live_data_files: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,7 @@ class ManifestLists:
         self._io = io
         self._unread_children = Counter(snapshot.parent_snapshot_id for snapshot in snapshots)
         self._parents: dict[int | None, _Encoded] = {}
+        self._entries: dict[str, dict[bytes, tuple[bytes, Manifest]]] = defaultdict(dict)
 
     def read(self, snapshot: SnapshotOutline) -> ManifestList:
         parent = self._parents.get(snapshot.parent_snapshot_id)
@@ -77,31 +79,54 @@ class ManifestLists:
             if not (parent and parent.schema == own.schema and own.records.endswith(parent.records)):
                 parent = None
             repeated, repeated_bytes = (parent.count, len(parent.records)) if parent else (0, 0)
-            stream, schema = BytesIO(own.records), fastavro.parse_schema(reader.writer_schema)
-            manifests = []
-            for _ in range(own.count - repeated):
-                entry: Any = fastavro.schemaless_reader(stream, schema, None)
-                manifests.append(Manifest(entry["manifest_path"], entry["manifest_length"]))
-            if stream.tell() + repeated_bytes != len(own.records):
+            manifests, end = self._decode(own, own.count - repeated, reader.writer_schema)
+            if end + repeated_bytes != len(own.records):
                 raise ValueError("its entries do not fill its blocks")
 
         if self._unread_children[snapshot.snapshot_id] > 0:
             self._parents[snapshot.snapshot_id] = own
         return ManifestList(manifests, extends_parent=parent is not None)
 
+    def _decode(self, encoded: _Encoded, count: int, schema: Any) -> tuple[list[Manifest], int]:
+        """The first entries of a list, and the offset at which they end."""
+        records, seen = encoded.records, self._entries[encoded.schema]
+        stream, schema = BytesIO(records), fastavro.parse_schema(schema)
+        manifests, offset = [], 0
+        for _ in range(count):
+            # An entry starts with its manifest's path. That only suggests a match; all its bytes must agree.
+            key = records[offset : records.find(b".avro", offset, offset + 4096) + 1]
+            if key not in seen or not records.startswith(seen[key][0], offset):
+                stream.seek(offset)
+                entry: Any = fastavro.schemaless_reader(stream, schema, None)
+                seen[key] = records[offset : stream.tell()], _manifest(entry)
+            entry_bytes, manifest = seen[key]
+            manifests.append(manifest)
+            offset += len(entry_bytes)
+        return manifests, offset
+
+
+def _manifest(entry: dict[str, Any]) -> Manifest:
+    # Format version 1 may lack the counts, and its writers name them in two ways.
+    added, existing = (
+        entry.get(f"{kind}_files_count", entry.get(f"{kind}_data_files_count"))
+        for kind in ("added", "existing")
+    )
+    live = None if added is None or existing is None else added + existing
+    return Manifest(entry["manifest_path"], entry["manifest_length"], 0 if entry.get("content") else live)
+
 
 def listed_locations(io: ConfinedFileIO, manifest: Manifest) -> Iterator[str]:
     """Every data or delete file that a manifest names, live or not."""
     with parsing("Iceberg manifest", manifest.location):
-        for entry in _checked_entries(io.new_input(manifest.location), manifest):
+        for entry in avro_records(_whole(io, manifest).content, ("data_file", "file_path")):
             yield entry["data_file"]["file_path"]
 
 
 def live_files(io: ConfinedFileIO, manifest: Manifest) -> tuple[list[DataFile], int | None]:
     """A manifest's live data or delete files, and the highest field id of the schema it was written in."""
     with parsing("Iceberg manifest", manifest.location):
-        file = io.new_input(manifest.location)
-        for _ in _checked_entries(file, manifest):
+        file = _whole(io, manifest)
+        for _ in fastavro.reader(file.open()):
             pass
         schema, types = MANIFEST_ENTRY_SCHEMAS[DEFAULT_READ_VERSION], {-1: ManifestEntry, 2: DataFile}
         with AvroFile[ManifestEntry](file, schema, read_types=dict(types)) as entries:
@@ -110,7 +135,8 @@ def live_files(io: ConfinedFileIO, manifest: Manifest) -> tuple[list[DataFile], 
         return files, Schema.model_validate_json(written_in).highest_field_id if written_in else None
 
 
-def _checked_entries(file: ConfinedFile, manifest: Manifest) -> Iterator[Any]:
+def _whole(io: ConfinedFileIO, manifest: Manifest) -> ConfinedFile:
+    file = io.new_input(manifest.location)
     if len(file) < manifest.length:
         raise ValueError(f"it has {len(file)} bytes, but its manifest list says {manifest.length}")
-    return fastavro.reader(file.open())
+    return file

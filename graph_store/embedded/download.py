@@ -45,7 +45,7 @@ def download(pins: Pins, maven_url: str | None, folder: Path) -> None:
 
 def _repository(maven_url: str | None) -> httpx.URL:
     if maven_url is None:
-        from jgo import MAVEN_CENTRAL_URL
+        from jgo.constants import MAVEN_CENTRAL_URL
 
         return httpx.URL(MAVEN_CENTRAL_URL)
     try:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -68,11 +69,14 @@ def stop(process: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
         process.terminate()
         process.resume()
-        try:
-            process.wait(STOP_SECONDS)
-        except psutil.TimeoutExpired:
-            process.kill()
-            process.wait(STOP_SECONDS)
+        deadline = time.monotonic() + STOP_SECONDS
+        # Not `wait`: a leftover is no child of ours, and in a container nothing may ever reap it.
+        while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+            if time.monotonic() > deadline:
+                process.kill()
+            time.sleep(0.02)
+    if isinstance(process, psutil.Popen):
+        process.wait()
 
 
 def stop_leftovers(home: Home) -> None:

@@ -9,9 +9,9 @@ from playwright.sync_api import sync_playwright
 COMMANDS = ["chromium", "chromium-browser", "google-chrome"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
-    """Playwright keeps an event loop running in this thread, so later tests cannot use `asyncio.run` in it."""
+    """One for each module: while Playwright is open, `asyncio.run` fails in the tests' thread."""
     executable = next(filter(None, map(shutil.which, COMMANDS)), None)
     if executable is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip

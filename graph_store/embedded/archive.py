@@ -17,12 +17,20 @@ def dump(data_dir: Path, cache: Cache, file: Path) -> None:
     home = Home(data_dir)
     if not home.store.exists():
         raise SetupError(f"There is no store in {home.data_dir}. Name its folder with --data-dir.")
-    if home.pid_file.exists():
+    try:
+        _dump(home, cache, file.absolute())
+    except SetupError as error:
+        if "Active logical log" not in str(error):
+            raise
         # Neo4j dumps only a store that was stopped cleanly, and a start recovers one that was not.
         with PrivateNeo4j(data_dir, cache):
             pass
-    file = file.absolute()
+        _dump(home, cache, file.absolute())
+
+
+def _dump(home: Home, cache: Cache, file: Path) -> None:
     with home.locked():
+        stop_leftovers(home)
         jvm = Jvm(home, cache)
         with writing_to(file.parent, "the file's path"), TemporaryDirectory(dir=file.parent) as folder:
             jvm.admin(f"write {file}", "database", "dump", "neo4j", f"--to-path={folder}")

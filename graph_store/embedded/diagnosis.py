@@ -9,6 +9,8 @@ from graph_store.errors import SetupError
 
 # With less room than this, Neo4j may not even have been able to log why it failed.
 NEARLY_FULL_BYTES = 2**20
+ADMIN_CAUSE = re.compile(r"^Caused by: org.neo4j.cli.CommandFailedException: (.+)", re.MULTILINE)
+ERROR = re.compile(r"^\S+ ERROR (.+)", re.MULTILINE)
 CAUSE = re.compile(r"^Caused by: (?:[\w.$]+: )?(.+)", re.MULTILINE)
 # The JVM follows the reason that it cannot start with lines that say only that it cannot.
 TELLING_LINE = re.compile(r"^(?!Error: (?:A fatal|Could not create))\S.*", re.MULTILINE)
@@ -36,6 +38,11 @@ def failure(home: Home, task: str, output: str, remedy: str) -> SetupError:
 
 
 def _cause(output: str) -> str:
-    """The deepest cause of the last Java exception, else the last line."""
-    lines = CAUSE.findall(output) or TELLING_LINE.findall(output)
+    """The admin tool's reason, else the deepest cause of the last exception, else the last error or line."""
+    lines = (
+        ADMIN_CAUSE.findall(output)
+        or CAUSE.findall(output)
+        or ERROR.findall(output)
+        or TELLING_LINE.findall(output)
+    )
     return lines[-1].strip().rstrip(".")[:300] if lines else "it ended without a word"

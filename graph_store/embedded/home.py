@@ -27,7 +27,6 @@ class Home:
         self.debug_log = self.folder / "logs" / "debug.log"
         self.console = self.folder / "logs" / "console.log"
         self.password_file = self.folder / "password"
-        self.pid_file = self.folder / "run" / "neo4j.pid"
         self.port_file = self.folder / "port"
         self._lock = FileLock(self.folder / "gateway.lock", thread_local=False)
 

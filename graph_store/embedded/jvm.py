@@ -53,7 +53,7 @@ class Jvm:
         self, task: str, *arguments: str, stdin: BinaryIO | None = None, remedy: str = "Try again."
     ) -> None:
         result = subprocess.run(
-            [self._java, *JVM_OPTIONS, "-XX:TieredStopAtLevel=1", ADMIN_TOOL, *arguments],
+            [self._java, *JVM_OPTIONS, "-XX:TieredStopAtLevel=1", ADMIN_TOOL, *arguments, "--verbose"],
             env=self._environment,
             cwd=self._home.folder,
             stdin=stdin or subprocess.DEVNULL,

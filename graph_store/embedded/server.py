@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
 WATCH_SECONDS = 0.2
+PROBE_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 30
 
 
@@ -79,13 +80,8 @@ class PrivateNeo4j:
 
     def _check_database(self) -> None:
         """The server also starts when its database does not."""
-        address = self._home.address(self._port)
         try:
-            with (
-                neo4j.GraphDatabase.driver(address.uri, auth=(address.username, address.password)) as driver,
-                driver.session(database=address.database) as session,
-            ):
-                session.run("RETURN 1").consume()
+            self._probe(timeout=60)
         except neo4j.exceptions.AuthError:
             raise SetupError(
                 f"The private Neo4j refuses the password in {self._home.password_file}. "
@@ -94,9 +90,33 @@ class PrivateNeo4j:
         except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError):
             raise failure_to_start(self._home, self._port) from None
 
+    def _probe(self, timeout: float) -> None:
+        address = self._home.address(self._port)
+        auth = (address.username, address.password)
+        with (
+            neo4j.GraphDatabase.driver(
+                address.uri, auth=auth, connection_acquisition_timeout=timeout
+            ) as driver,
+            driver.session(database=address.database) as session,
+        ):
+            session.run("RETURN 1").consume()
+
+    def _has_panicked(self) -> bool:
+        """After a failed write, as on a full disk, Neo4j lives on but refuses all work until restarted."""
+        try:
+            self._probe(timeout=2)
+        except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError, OSError) as error:
+            return "needs to be restarted" in str(error)
+        return False
+
     def _watch(self) -> None:
+        next_probe = time.monotonic() + PROBE_SECONDS
         pause = WATCH_SECONDS
         while not self._leaving.wait(pause):
+            if time.monotonic() > next_probe:
+                if self._has_panicked():
+                    stop(self._process)
+                next_probe = time.monotonic() + PROBE_SECONDS
             if (status := self._process.poll()) is None:
                 continue
             log.warning("The private Neo4j ended with status %s. Starting it again.", status)

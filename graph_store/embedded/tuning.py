@@ -16,7 +16,7 @@ JVM_OPTIONS = [
     "-Xms64m",
     "-XX:G1PeriodicGCInterval=30000",
     "-XX:MinHeapFreeRatio=20",
-    "-XX:MaxHeapFreeRatio=50",
+    "-XX:MaxHeapFreeRatio=40",
 ]
 
 SETTINGS = {

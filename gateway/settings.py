@@ -49,6 +49,9 @@ class Settings(BaseSettings):
     max_query_cost: PositiveInt = 1_000_000
     query_timeout_seconds: float = Field(30, gt=0)
 
+    storage_roots: Annotated[list[Path], NoDecode, CommaSeparated] = []
+    min_file_age_seconds: NonNegativeFloat = 3600
+
     @property
     def own_neo4j(self) -> Address | None:
         """The user's own server; None means the private one."""

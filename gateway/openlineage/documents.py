@@ -11,7 +11,7 @@ import orjson
 from graph_store.errors import BadInput, LimitExceeded
 
 SURROGATE = re.compile("[\ud800-\udfff]")
-_ORJSON_DEPTH = 254
+ANY_DEPTH = 254  # the most that orjson writes
 _decode = msgspec.json.Decoder().decode
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -52,10 +52,10 @@ def _integer(text: str) -> object:
     return orjson.Fragment(text) if len(text) > 100 else int(text)
 
 
-def canonical(value: Any, max_depth: int = _ORJSON_DEPTH) -> bytes:
+def canonical(value: Any, max_depth: int = ANY_DEPTH) -> bytes:
     """Key-sorted JSON. Raises TypeError for a value that is too deep or that needs `writable` first."""
     # orjson counts levels as it writes, so padding the value to its own limit checks ours for free.
-    padding = _ORJSON_DEPTH - max_depth
+    padding = ANY_DEPTH - max_depth
     for _ in range(padding):
         value = [value]
     text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)

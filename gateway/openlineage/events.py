@@ -24,7 +24,9 @@ def read_event(source: Any, settings: Settings) -> Event:
     except TypeError:
         for path, name in _names(_envelope(document)):
             if documents.SURROGATE.search(name):
-                raise BadInput(f"The text at `{path}` holds a lone surrogate, which is not Unicode.") from None
+                raise BadInput(
+                    f"The text at `{path}` holds a lone surrogate, which is not Unicode."
+                ) from None
         document = documents.writable(document, depth)
         payload = documents.canonical(document)
     if may_hold_secret(payload):

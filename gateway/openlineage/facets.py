@@ -27,7 +27,9 @@ _LOCAL_NAMES = "default_catalog."
 def read_time(text: str) -> int:
     """Microseconds since 1970. No zone means UTC, and Java's `[Europe/London]` suffix is ignored."""
     moment = datetime.fromisoformat(_ZONE_NAME.sub("", text.strip()).upper())
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC) - _EPOCH) // _MICROSECOND
+    return (
+        (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC) - _EPOCH
+    ) // _MICROSECOND
 
 
 def text_at(value: object, *path: str) -> str | None:
@@ -69,7 +71,9 @@ def read_mention(dataset: wire.Dataset, access_facets: object) -> Mention:
         if mention.lifecycle == "RENAME" and (previous := lifecycle.previous_identifier):
             mention.renamed_from = dataset_ref(previous.namespace, previous.name)
     if checks := _shaped(facets.get("dataQualityAssertions"), wire.Assertions):
-        mention.checks = [Check(c.name or c.assertion, c.column or None, c.success) for c in checks.assertions]
+        mention.checks = [
+            Check(c.name or c.assertion, c.column or None, c.success) for c in checks.assertions
+        ]
     mention.snapshot = text_at(own, "version", "datasetVersion") or text_at(
         facets, "icebergCommitReport", "snapshotId"
     )

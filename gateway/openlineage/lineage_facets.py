@@ -65,13 +65,17 @@ def _entry(entry: wire.LineageEntry, key: Callable[[wire.LineageSource], str]) -
         for source, column in feeding
         if source.field and source.type == "DATASET" and target[0] == DATASET
     ]
-    return LineageEntry(target, sorted({key(source) for source, _ in feeding}), ColumnLineage(sorted(fields), links))
+    return LineageEntry(
+        target, sorted({key(source) for source, _ in feeding}), ColumnLineage(sorted(fields), links)
+    )
 
 
 def _transformations(said: list[wire.Transformation] | None) -> tuple[Transformation, ...]:
     return tuple(
         [
-            Transformation(step.type.upper(), step.subtype or None, step.description or None, bool(step.masking))
+            Transformation(
+                step.type.upper(), step.subtype or None, step.description or None, bool(step.masking)
+            )
             for step in said or ()
         ]
     )

@@ -66,9 +66,16 @@ def claims_of(
     described = {entry.target for entry in entries if entry.columns.columns or entry.columns.links} - dropped
     for name in described:
         write = report.outputs.get(name)
-        claims.append(MappingSource(name, tuple(report.explicit), None, write and write.schema and write.schema[1]))
+        claims.append(
+            MappingSource(name, tuple(report.explicit), None, write and write.schema and write.schema[1])
+        )
     for name, write in report.outputs.items():
-        if write.lineage and (gist := write.lineage[1]).blob and name not in described and name not in dropped:
+        if (
+            write.lineage
+            and (gist := write.lineage[1]).blob
+            and name not in described
+            and name not in dropped
+        ):
             schema = write.schema[1] if gist.dataset_wide and write.schema else None
             claims.append(MappingSource(name, (), gist.blob, schema))
     return {owner + key_of("", generation, claim): claim for claim in claims}
@@ -82,7 +89,9 @@ def _inferred_flows(job: str, report: Report, dropped: set[str]) -> list[Flow]:
         if write.lineage and write.lineage[1].blob and name not in dropped
     }
     unnamed = inputs.difference(*named.values())
-    fed = {name: named[name] | unnamed if name in named else inputs for name in report.outputs.keys() - dropped}
+    fed = {
+        name: named[name] | unnamed if name in named else inputs for name in report.outputs.keys() - dropped
+    }
     return _grouped(job, fed) if fed else _reading(job, inputs)
 
 

@@ -73,6 +73,10 @@ class Facts(Struct, array_like=True, omit_defaults=True):
             self.edits = [old for old in self.edits if old not in held] + [edit]
 
     @property
+    def is_listed(self) -> bool:
+        return True
+
+    @property
     def period(self) -> Period:
         return self.seen or self.named or (BEGINNING, BEGINNING)
 
@@ -121,6 +125,10 @@ class JobFacts(Facts):
         if (parent := run.parent_job) and (self.parent is None or position >= self.parent[0]):
             self.parent = position, parent
 
+    def has_version(self, key: str, position: str) -> bool:
+        """Whether that job version is known to be stored, and dated no later than this."""
+        return self.version is not None and self.version[0] == key and self.version[1] <= position
+
     def rests_on(self, position: str) -> bool:
         return any(held and held[0] == position for held in (self.latest_run, self.parent))
 
@@ -150,7 +158,6 @@ class DatasetFacts(Facts):
         owner, at = mention.ref.key, event.time
         # Where one event has a name as input and as output, the output wins.
         stamp = event.stamp + "1" if written else event.stamp
-        self.seen = widened(self.seen, (at, at))
         self.take_facets(owner, stamp, mention.facets)
         if schema := readable(mention.facets, "schema"):
             self.seen_schema = latest(self.seen_schema, stamp, blob_key(owner, schema))
@@ -161,6 +168,13 @@ class DatasetFacts(Facts):
         if mention.checks:
             run = event.run.key if event.run else None
             self._take_checks([CheckResult(c.name, c.column, stamp, c.success, run) for c in mention.checks])
+
+    def take_symlink(self, alias: str) -> bool:
+        """Says whether it is new, as does `take_declaration`."""
+        return _added(self.symlinks, alias)
+
+    def take_declaration(self, kind: str) -> bool:
+        return kind in ("TABLE", "LOCATION") and _added(self.declared_as, kind)
 
     def _take_checks(self, checks: list[CheckResult]) -> None:
         # Of two results in one event, the failure stays.
@@ -202,6 +216,11 @@ class DatasetFacts(Facts):
             self._take_checks(other.checks)
 
     @property
+    def is_listed(self) -> bool:
+        """A name that only column lineage gives is no dataset."""
+        return self.seen is not None
+
+    @property
     def schema(self) -> str | None:
         """The blob of the current schema. Readers often list only the columns that they read."""
         held = self.versioned_schema or self.seen_schema
@@ -217,13 +236,20 @@ class DatasetFacts(Facts):
 
     @property
     def listing(self) -> tuple[object, ...]:
-        return *super().listing, self.seen is None, self.schema
+        return *super().listing, self.is_listed, self.schema
 
 
 def widened(period: Period | None, other: Period | None) -> Period | None:
     if period is None or other is None:
         return period or other
     return min(period[0], other[0]), max(period[1], other[1])
+
+
+def _added(items: list[str], item: str) -> bool:
+    if item in items:
+        return False
+    items.append(item)
+    return True
 
 
 def _greater(one: T | None, other: T | None) -> T | None:

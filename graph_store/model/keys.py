@@ -31,6 +31,9 @@ POSITION_WIDTH = MOMENT_WIDTH + KEY_WIDTH
 BEGINNING = -62_135_683_200_000_000
 FOREVER = 2**59
 
+# An index allows a key 8 KB, and a character takes up to four bytes.
+_INDEXED_LENGTH = 900
+
 _pack = msgspec.msgpack.Encoder().encode
 
 
@@ -59,6 +62,7 @@ class ListOf(StrEnum):
     RUN_EVENTS = "b"
     NAMESPACE_EVENTS = "c"
     VERSIONS = "d"
+    SNAPSHOT_VERSIONS = "f"
 
     def of(self, key: str) -> str:
         return self + key[1:]
@@ -94,8 +98,16 @@ def run_key(job: str, run_id: str) -> str:
     return key_of(RUN, job, run_id)
 
 
-def column_key(dataset: str, name: str) -> str:
-    return dataset + digest(name.encode())
+def column_key(card: str) -> str:
+    """A column's *card* is its dataset's key and then its name. Only a long one needs a hash."""
+    if len(card) < _INDEXED_LENGTH:
+        return card
+    return card[:_INDEXED_LENGTH] + digest(card[KEY_WIDTH:].encode())
+
+
+def label_list(kind: str, label: str, text: str) -> str:
+    """The list of the jobs or datasets that have a `tag` or an `owner`."""
+    return ListOf.LABELLED.of_text(kind, label, text)
 
 
 def now() -> int:
@@ -111,5 +123,5 @@ def time_of(position: str) -> int:
 
 
 def sort_key(ref: Ref) -> str:
-    """Orders by name, then namespace, within the 8 KB that an index allows a key."""
-    return f"{ref.name[:1000]}\0{ref.namespace[:500]}\0{ref.key}"
+    """Orders by name, then namespace."""
+    return f"{ref.name[:_INDEXED_LENGTH]}\0{ref.namespace[:_INDEXED_LENGTH]}\0{ref.key}"

@@ -94,8 +94,12 @@ def _supersedes(later: Span, span: Span) -> bool:
 def _untils(spans: list[Span]) -> list[tuple[Span, int]]:
     """Each span, with the time at which one of the others ends it."""
     declared = sorted((span for span in spans if span.sides == _DECLARED), key=lambda span: span.id)
-    untils = [(span, after.first) for span, after in pairwise(declared)] + [(s, FOREVER) for s in declared[-1:]]
-    rivals = sorted(((at, span) for span in spans if (at := span.supersedes_at) is not None), key=lambda r: r[0])
+    untils = [(span, after.first) for span, after in pairwise(declared)] + [
+        (s, FOREVER) for s in declared[-1:]
+    ]
+    rivals = sorted(
+        ((at, span) for span in spans if (at := span.supersedes_at) is not None), key=lambda r: r[0]
+    )
     times = [at for at, _ in rivals]
     # A rival that fails against one span fails against every later span of the same kind.
     tried: dict[tuple[int, str, str], int] = {}
@@ -208,7 +212,9 @@ class Revision:
         times = {a.was_first for a in self._amendments if a.was_first is not None}
         times |= {a.span.first for a in self._amendments if a.span}
         homes = {at: self._pages[starts[bisect_right(starts, max(at, floor)) - 1]] for at in times}
-        if missing := [max(at, floor) for at, page in homes.items() if not page.start <= max(at, floor) < page.end]:
+        if missing := [
+            max(at, floor) for at, page in homes.items() if not page.start <= max(at, floor) < page.end
+        ]:
             return missing
         amended = {amendment.id for amendment in self._amendments}
         withdrawn = set()

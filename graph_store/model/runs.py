@@ -4,7 +4,7 @@ from bisect import insort
 from enum import StrEnum
 from typing import TypeAlias, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from graph_store.model.events import Event, EventType, Facet, Mention, blob_key, readable
 from graph_store.model.keys import MOMENT_WIDTH, ListOf, run_key, time_of
@@ -112,7 +112,7 @@ class Run(Struct, array_like=True, omit_defaults=True):
     key: str
     job: str
     run_id: str
-    report: Report
+    report: Report = field(default_factory=Report)
     # A moment is a stamp's time and type.
     first: str = ""
     last: str = ""
@@ -147,13 +147,12 @@ class Run(Struct, array_like=True, omit_defaults=True):
         self.error = latest(self.error, stamp, said.error)
         self.report.take(event)
 
-    def take_naming(self, stamp: str) -> bool:
-        """Notes that a child's event names this run, and says whether that changed it."""
-        moment = stamp[:MOMENT_WIDTH]
-        if self.first or (self.first_named and self.first_named <= moment):
-            return False
-        self.first_named = moment
-        return True
+    def is_dated_by(self, stamp: str) -> bool:
+        """Whether a child's event with this stamp would be the first that is known of it."""
+        return not self.first and stamp[:MOMENT_WIDTH] < self.first_named
+
+    def take_naming(self, stamp: str) -> None:
+        self.first_named = stamp[:MOMENT_WIDTH]
 
     @property
     def position(self) -> str:

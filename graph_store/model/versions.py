@@ -1,4 +1,4 @@
-"""Which runs and declarations make versions of datasets and jobs, and which version a run read."""
+"""Which runs and declarations make versions of datasets and jobs, and how two schemas differ."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -109,14 +109,6 @@ def job_version_of_run(run: Run) -> JobVersion | None:
     return job_version(run.job, run.report) if run.effective else None
 
 
-def version_read(run: str, named: Sequence[Version], earlier: Sequence[Version]) -> Version | None:
-    """The version that a run named, else the latest from before it began; never its own.
-
-    Both are given newest first.
-    """
-    return next((version for version in (*reversed(named), *earlier) if version.run != run), None)
-
-
 def field_changes(before: Sequence[Field], after: Sequence[Field]) -> list[FieldChange]:
     """A type that either side leaves out is unknown, not changed."""
     old = {field.name: field.type for field in before}
@@ -127,4 +119,6 @@ def field_changes(before: Sequence[Field], after: Sequence[Field]) -> list[Field
             changes.append(FieldChange(name, ChangeKind.ADDED, None, type_))
         elif type_ and (was := old[name]) and was.casefold() != type_.casefold():
             changes.append(FieldChange(name, ChangeKind.RETYPED, was, type_))
-    return changes + [FieldChange(name, ChangeKind.REMOVED, old[name], None) for name in old if name not in new]
+    return changes + [
+        FieldChange(name, ChangeKind.REMOVED, old[name], None) for name in old if name not in new
+    ]

@@ -41,7 +41,11 @@ class _ItemAnnotation(StrawberryAnnotation):
     """The T of `list[T]`, worked out as late as any annotation, so that forward references resolve."""
 
     def evaluate(self) -> Any:
-        whole = super().evaluate()
+        try:
+            whole = super().evaluate()
+        except AttributeError as error:
+            # Subjects import each other's modules. Strawberry tries again later only after a NameError.
+            raise NameError(*error.args) from error
         if get_origin(whole) not in (list, Sequence):
             raise TypeError(f"A batched resolver must return a list, not {whole}.")
         # The item may be a string of its own, as in `list["Run"]`.

@@ -1,0 +1,1 @@
+"""The GraphQL API: Strawberry types by subject, which `schema` gathers."""

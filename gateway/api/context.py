@@ -1,0 +1,75 @@
+"""What the resolvers of one request share: the service, and all that they have loaded so far."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence, Set
+from typing import Any, TypeAlias, TypeVar
+
+import strawberry
+
+from gateway.api.execution import OperationType
+from gateway.service import Service
+from graph_store.database import Runs
+from graph_store.errors import NotFound
+from graph_store.reading.entities import Entity, entities
+
+V = TypeVar("V")
+Fetch: TypeAlias = Callable[[Runs, Iterable[str]], Awaitable[Mapping[str, V]]]
+
+
+class Context:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self.settings = service.settings
+        self.database = service.database
+        self._loaded: dict[Fetch[Any], dict[str, Any]] = defaultdict(dict)
+        self._loading: dict[Fetch[Any], asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def authorize(self, operation_type: OperationType, root_fields: Set[str], /) -> None:
+        """The caller of an open gateway may do everything."""
+
+    async def load(self, fetch: Fetch[V], keys: Iterable[str | None]) -> list[V | None]:
+        """A value or None for each key, fetched in one go and only once for the request."""
+        keys = list(keys)
+        loaded = self._loaded[fetch]
+        if any(key and key not in loaded for key in keys):
+            # Sibling fields often want the same things. All but the first find them loaded.
+            async with self._loading[fetch]:
+                if missing := {key for key in keys if key and key not in loaded}:
+                    found = await fetch(self.database, missing)
+                    loaded.update(dict.fromkeys(missing), **found)
+        return [loaded[key] if key else None for key in keys]
+
+    def remember(self, fetch: Fetch[V], values: Mapping[str, V]) -> None:
+        self._loaded[fetch].update(values)
+
+    def forget(self) -> None:
+        """To be called once something has changed the store."""
+        self._loaded.clear()
+
+    async def entities(self, keys: Iterable[str]) -> list[Entity]:
+        """The jobs and datasets that an answer already holds, hidden or not."""
+        found = await self.load(entities, keys)
+        if None in found:
+            raise NotFound("A job or dataset was purged while the query ran. Ask again.")
+        return found  # type: ignore[return-value]
+
+    async def visible(self, keys: Iterable[str | None], include_deleted: bool = False) -> list[Entity | None]:
+        """What lookups and links lead to, by the key of any name."""
+        return [
+            found if found and found.shows(include_deleted) else None
+            for found in await self.load(entities, keys)
+        ]
+
+    async def visible_groups(self, groups: Sequence[Iterable[str]]) -> list[list[Entity]]:
+        """For each group of names its visible datasets, each once and by name."""
+        keys = list({key for group in groups for key in group})
+        found = dict(zip(keys, await self.visible(keys), strict=True))
+        heads = [{entity.ref.key: entity for key in group if (entity := found[key])} for group in groups]
+        return [
+            sorted(each.values(), key=lambda entity: (entity.ref.name, entity.ref.namespace))
+            for each in heads
+        ]
+
+
+Info: TypeAlias = strawberry.Info[Context, None]

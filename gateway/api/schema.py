@@ -1,0 +1,42 @@
+"""The schema, gathered from each subject's root fields. `make schema` exports it."""
+
+import strawberry
+
+from gateway.api.column_lineage import ColumnLineageQueries
+from gateway.api.datasets import DatasetQueries
+from gateway.api.deletion import DeletionMutations
+from gateway.api.events import EventMutations, EventQueries
+from gateway.api.execution import build_schema
+from gateway.api.jobs import JobQueries
+from gateway.api.lineage import LineageQueries
+from gateway.api.namespaces import NamespaceQueries
+from gateway.api.nodes import NodeQueries
+from gateway.api.runs import RunQueries
+
+
+@strawberry.type(description="What can be asked.")
+class Query(
+    ColumnLineageQueries,
+    DatasetQueries,
+    EventQueries,
+    JobQueries,
+    LineageQueries,
+    NamespaceQueries,
+    NodeQueries,
+    RunQueries,
+):
+    pass
+
+
+@strawberry.type(description="What can be changed.")
+class Mutation(
+    DeletionMutations,
+    EventMutations,
+):
+    pass
+
+
+schema = build_schema(Query, Mutation)
+
+if __name__ == "__main__":
+    print(schema)

@@ -1,0 +1,31 @@
+"""`lineage-gateway serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway.cli.database import cache_of, database
+from gateway.server import listen, serve, stopping_on_sigterm
+from gateway.settings import load_settings
+
+
+def command(
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(help="The port; 0 picks a free one.", show_default="8000")
+    ] = None,
+    data_dir: Annotated[Path | None, typer.Option(help="Where the private Neo4j keeps its data.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Fill an empty store with a small company.")] = False,
+    storage_root: Annotated[
+        list[Path] | None, typer.Option(help="A folder in which tables may be read and cleaned. Repeatable.")
+    ] = None,
+) -> None:
+    """Serve GraphQL, GraphiQL and the OpenLineage API. Each flag is also a GATEWAY_* variable."""
+    settings = load_settings(
+        host=host, port=port, data_dir=data_dir, demo=demo or None, storage_roots=storage_root or None
+    )
+    with stopping_on_sigterm(), listen(settings) as listener, database(settings) as address:
+        serve(settings, address, cache_of(settings), listener)

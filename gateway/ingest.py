@@ -1,0 +1,73 @@
+"""The one way in for events, whether by OpenLineage's HTTP API, by GraphQL or from Kafka."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from gateway.openlineage.events import read_event
+from gateway.service import Service
+from graph_store.errors import GatewayError, Unavailable
+from graph_store.model.events import Event, Outcome
+from graph_store.writing.queue import BATCH_BYTES, BATCH_EVENTS, Result
+
+# Reading lets other requests in after this many bytes of events, about every two milliseconds.
+_TURN_BYTES = 100_000
+
+
+@dataclass
+class Report:
+    accepted: int = 0
+    duplicates: int = 0
+    expired: int = 0
+    rejected: dict[int, GatewayError] = field(default_factory=dict)  # by index
+
+    def count(self, index: int, result: Result) -> None:
+        if result is Outcome.ACCEPTED:
+            self.accepted += 1
+        elif result is Outcome.DUPLICATE:
+            self.duplicates += 1
+        elif result is Outcome.EXPIRED:
+            self.expired += 1
+        elif isinstance(result, Unavailable):
+            raise result
+        else:
+            self.rejected[index] = result
+
+
+async def ingest(service: Service, documents: Iterable[object]) -> Report:
+    """Stores the good events and reports the bad. After `Unavailable`, it is safe to send them all again.
+
+    A long list goes in batches, and the next is read while Neo4j stores the last.
+    """
+    report = Report()
+    storing: deque[tuple[list[int], asyncio.Future[list[Result]]]] = deque()
+    batch: dict[int, Event] = {}
+    size = turn = 0
+
+    async def settle(leaving: int) -> None:
+        while len(storing) > leaving:
+            indexes, results = storing.popleft()
+            for index, result in zip(indexes, await results, strict=True):
+                report.count(index, result)
+
+    for index, document in enumerate(documents):
+        try:
+            batch[index] = event = read_event(document, service.settings)
+            size += len(event.payload)
+            turn += len(event.payload)
+        except GatewayError as error:
+            report.count(index, error)
+            turn += _TURN_BYTES // 100
+        if len(batch) == BATCH_EVENTS or size >= BATCH_BYTES:
+            storing.append((list(batch), service.writer.submit(list(batch.values()))))
+            batch, size = {}, 0
+            await settle(leaving=1)
+        if turn >= _TURN_BYTES:
+            turn = 0
+            await asyncio.sleep(0)
+    if batch:
+        storing.append((list(batch), service.writer.submit(list(batch.values()))))
+    await settle(leaving=0)
+    report.rejected = dict(sorted(report.rejected.items()))
+    return report

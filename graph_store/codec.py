@@ -1,0 +1,45 @@
+"""How typed values are held in Neo4j's properties: MessagePack, compressed where it is large or cold."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+import zstandard
+
+T = TypeVar("T")
+
+encode = msgspec.msgpack.Encoder().encode
+compress = zstandard.ZstdCompressor(level=3).compress
+decompress = zstandard.ZstdDecompressor().decompress
+_to_json = msgspec.json.Encoder().encode
+
+
+@cache
+def _decoder(type_: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(type_)
+
+
+def decode(data: bytes, type_: type[T]) -> T:
+    value: T = _decoder(type_).decode(data)  # type: ignore[arg-type]
+    return value
+
+
+def pack(value: object) -> bytes:
+    return compress(encode(value))
+
+
+def unpack(data: bytes, type_: type[T]) -> T:
+    return decode(decompress(data), type_)
+
+
+def to_card(value: object) -> str:
+    """What walks return by the thousand is JSON text, so that one call decodes them all."""
+    return _to_json(value).decode()
+
+
+def from_cards(cards: list[str], type_: type[T]) -> list[T]:
+    return msgspec.json.decode(f"[{','.join(cards)}]", type=list[type_])  # type: ignore[valid-type]
+
+
+def from_card(card: str, type_: type[T]) -> T:
+    return msgspec.json.decode(card, type=type_)

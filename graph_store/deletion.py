@@ -1,0 +1,73 @@
+"""Soft deletion: hiding and restoring jobs, datasets and namespaces.
+
+`deletedAt` is in microseconds. It is odd where a namespace's deletion set it and even otherwise,
+which is how restoring a namespace leaves alone what was deleted separately.
+"""
+
+from graph_store.database import Database, Transaction
+from graph_store.model.keys import FOREVER, TIME_WIDTH, now, time_of
+from graph_store.writing.changes import Changes
+from graph_store.writing.revival import HIDDEN_NAMESPACES
+
+# All the names of the namespace's jobs and datasets, and of those that only column lineage gives.
+_MEMBERS = """
+MATCH (n:Entity) USING INDEX n:Entity(inNamespace) WHERE n.inNamespace STARTS WITH $key
+CALL (n) {
+  WITH n WHERE n.shown IS NULL AND n.names IS NULL
+  RETURN n AS e
+  UNION ALL
+  WITH n WHERE n.shown IS NOT NULL OR n.names IS NOT NULL
+  MATCH (head:Entity {key: coalesce(n.shown, n.key)})
+  UNWIND head.names AS name
+  MATCH (e:Entity {key: name})
+  RETURN e
+}
+"""
+_HIDE_MEMBERS = f"""
+{_MEMBERS}
+WITH e WHERE e.deletedAt IS NULL
+SET e.deletedAt = $at
+RETURN max(substring(e.recent, 1, {TIME_WIDTH}))
+"""
+_RESTORE_MEMBERS = f"{_MEMBERS} WITH e WHERE e.deletedAt % 2 = 1 REMOVE e.deletedAt"
+_LOCK_NAMESPACE = "MATCH (n:Namespace {key: $key}) SET n.locked = true RETURN [n.deletedAt, n.barrier]"
+_DATE_NAMESPACE = "MATCH (n:Namespace {key: $key}) SET n.deletedAt = $at, n.barrier = $barrier"
+
+
+async def set_hidden(database: Database, key: str, *, hidden: bool) -> bool:
+    """Hides or restores the job or dataset with a name of this key. False if there is none."""
+
+    async def work(transaction: Transaction) -> bool:
+        changes = Changes(transaction)
+        await changes.catalog.lock([key])
+        entry, head = changes.catalog.entries[key], changes.catalog.head(key)
+        found = entry.ref is not None and head.view.is_listed
+        if found and hidden and (head.deleted_at is None or head.deleted_at % 2):
+            head.deleted_at, head.listing = now() // 2 * 2, None
+        elif found and not hidden:
+            head.updated_at = FOREVER  # as an update would, this brings back its namespace too
+            changes.hidden_namespaces = await transaction.run(HIDDEN_NAMESPACES + "RETURN hiddenNamespaces")
+        await changes.write()
+        return found
+
+    return await database.write(work)
+
+
+async def set_namespace_hidden(database: Database, key: str, *, hidden: bool) -> bool:
+    """False if there is no such namespace."""
+
+    async def work(transaction: Transaction) -> bool:
+        found = await transaction.run(_LOCK_NAMESPACE, key=key)
+        if found is None:
+            return False
+        at = barrier = None
+        if hidden:
+            at = found[0] or now() | 1
+            latest = await transaction.run(_HIDE_MEMBERS, key=key, at=at)
+            barrier = found[1] or (min(time_of(latest), at) if latest else at)
+        else:
+            await transaction.run(_RESTORE_MEMBERS, key=key)
+        await transaction.run(_DATE_NAMESPACE, key=key, at=at, barrier=barrier)
+        return True
+
+    return await database.write(work)

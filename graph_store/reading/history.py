@@ -1,0 +1,165 @@
+"""Runs and raw events: by key, and in the lists that their marks put them in."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import ClassVar, Generic, Self, TypeVar
+
+from graph_store import codec
+from graph_store.database import Runs
+from graph_store.model.keys import ALL_EVENTS, KEY_WIDTH, ListOf
+from graph_store.model.runs import Run
+from graph_store.reading.paging import END, Page, bounds
+from graph_store.reading.scope import owner_visible
+
+T = TypeVar("T")
+
+_EVENT = "t.slot, t.owner, t.run, t.receivedAt"
+_RUNS = "UNWIND $keys AS key MATCH (r:Run {key: key}) RETURN collect(r.state)"
+_EVENTS = (
+    f"UNWIND $stamps AS stamp MATCH (t:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect([{_EVENT}])"
+)
+_PAYLOADS = f"""
+UNWIND $stamps AS stamp MATCH (t:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect([stamp, t.payload])
+"""
+_RUNS_WITH_ID = f"""
+MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH $list
+MATCH (r:Run {{key: right(m.slot, {KEY_WIDTH})}})
+RETURN collect(r.state)
+"""
+
+
+@dataclass(slots=True)
+class StoredEvent:
+    stamp: str
+    owner: str
+    run: str | None
+    received_at: int
+
+    @classmethod
+    def of(cls, slot: str, owner: str, run: str | None, received_at: int) -> Self:
+        return cls(slot[KEY_WIDTH:], owner, run, received_at)
+
+
+def _run(state: bytes) -> Run:
+    return codec.unpack(state, Run)
+
+
+async def runs(database: Runs, keys: Iterable[str]) -> dict[str, Run]:
+    return {run.key: run for run in map(_run, await database.run(_RUNS, keys=list(keys)))}
+
+
+async def runs_with_id(database: Runs, run_id: str) -> list[Run]:
+    return list(map(_run, await database.run(_RUNS_WITH_ID, list=ListOf.RUNS_WITH_ID.of_text(run_id))))
+
+
+async def events(database: Runs, stamps: Iterable[str]) -> dict[str, StoredEvent]:
+    found = [StoredEvent.of(*row) for row in await database.run(_EVENTS, stamps=list(stamps))]
+    return {event.stamp: event for event in found}
+
+
+async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
+    return {
+        stamp: codec.decompress(data) for stamp, data in await database.run(_PAYLOADS, stamps=list(stamps))
+    }
+
+
+def _scan(target: str, order: str, checked: str) -> str:
+    """The positions in `range`, in order, that are in the other lists too and are not hidden."""
+    return f"""
+    MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot > range[0] + range[1] AND m.slot < range[0] + range[2]
+    WITH m ORDER BY m.slot {order}
+    WITH substring(m.slot, {KEY_WIDTH}) AS position
+    WHERE all(others IN list.also WHERE any(other IN others WHERE EXISTS {{ MATCH (:Mark {{slot: other + position}}) }}))
+      AND CASE WHEN {checked} THEN EXISTS {{ MATCH {target} WHERE {owner_visible("t.owner")} }} ELSE true END
+    """
+
+
+@cache
+def _statement(target: str, item: str | None, order: str) -> str:
+    """Pages of `item`, or with none, counts."""
+    scan = _scan(target, order, "anyHidden AND NOT list.ownHistory")
+    page = f"""
+      CALL (list, range, anyHidden) {{ {scan} RETURN position LIMIT $limit }}
+      WITH DISTINCT position ORDER BY position {order} LIMIT $limit
+      MATCH {target}
+      RETURN collect([position, {item}])
+    """
+    count = f"CALL (list, range, anyHidden) {{ {scan} RETURN position }} RETURN count(DISTINCT position)"
+    return f"""
+    WITH EXISTS {{ MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL }} AS anyHidden
+    UNWIND $lists AS list
+    CALL (list, anyHidden) {{
+      UNWIND list.ranges AS range
+      {page if item else count} AS answer
+    }}
+    RETURN collect(answer)
+    """
+
+
+@dataclass(frozen=True)
+class _MarkedList(Generic[T]):
+    """What is in one of the `ranges` (a list, and two bounds), and in one list of each group in `also`."""
+
+    ranges: list[tuple[str, str, str]]
+    also: list[list[str]] = field(default_factory=list)
+    # It all belongs to one job or run that the caller already has, so nothing in it is hidden from them.
+    own_history: bool = False
+    oldest_first: bool = False
+
+    target: ClassVar[str]
+    columns: ClassVar[str]
+
+    @classmethod
+    def within(
+        cls,
+        groups: list[list[str]],
+        since: int | None = None,
+        until: int | None = None,
+        *,
+        own_history: bool = False,
+        oldest_first: bool = False,
+    ) -> Self:
+        """What is in a list of every group. The first group is the one read, so should be the smallest."""
+        low, high = bounds(since, until)
+        return cls([(list_id, low, high) for list_id in groups[0]], groups[1:], own_history, oldest_first)
+
+    @property
+    def order(self) -> str:
+        return type(self).__name__ + "+" * self.oldest_first
+
+    @staticmethod
+    def item(*row: object) -> T:
+        raise NotImplementedError
+
+    @classmethod
+    async def pages(
+        cls, database: Runs, listings: Sequence[Self], first: int, after: str | None
+    ) -> list[Page[T]]:
+        statement = _statement(cls.target, cls.columns, "" if listings[0].oldest_first else "DESC")
+        answers = await database.run(
+            statement, lists=[each._row(after) for each in listings], limit=first + 1
+        )
+        return [Page.of(rows, first, cls.item) for rows in answers]
+
+    @classmethod
+    async def counts(cls, database: Runs, listings: Sequence[Self]) -> list[int]:
+        lists = [each._row(None) for each in listings]
+        return list(await database.run(_statement(cls.target, None, ""), lists=lists))
+
+    def _row(self, after: str | None) -> dict[str, object]:
+        floor, ceiling = (after or "", END) if self.oldest_first else ("", after or END)
+        ranges = [[list_id, max(low, floor), min(high, ceiling)] for list_id, low, high in self.ranges]
+        return {"ranges": ranges, "also": self.also, "ownHistory": self.own_history}
+
+
+class RunList(_MarkedList[Run]):
+    target = f"(t:Run {{key: right(position, {KEY_WIDTH})}})"
+    columns = "t.state"
+    item = staticmethod(_run)  # type: ignore[assignment]
+
+
+class EventList(_MarkedList[StoredEvent]):
+    target = f"(t:Mark {{slot: '{ALL_EVENTS}' + position}})"
+    columns = _EVENT
+    item = StoredEvent.of  # type: ignore[assignment]

@@ -1,0 +1,1 @@
+"""The write path: `queue` gathers events, and `batch` stores them in one transaction."""

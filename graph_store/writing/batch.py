@@ -1,0 +1,167 @@
+"""Stores a batch of events in one transaction: lock and read what they name, fold them in, write."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from graph_store import codec
+from graph_store.database import Transaction
+from graph_store.model.events import Event, Facet, Mention, Outcome, blob_key
+from graph_store.model.facts import widened
+from graph_store.model.keys import ALL_EVENTS, JOB, Ref, run_key
+from graph_store.model.runs import Run
+from graph_store.writing.catalog import LOCK, Entry
+from graph_store.writing.changes import Changes
+from graph_store.writing.effects import Footprint, apply_effects
+from graph_store.writing.revival import HIDDEN_NAMESPACES
+
+# Folding lets queries in after this many events, about every two milliseconds.
+_TURN = 32
+
+_LOAD = f"""
+{LOCK}
+CALL () {{ UNWIND $runs AS key MATCH (r:Run {{key: key}}) RETURN collect(r.state) AS runs }}
+CALL () {{
+  UNWIND $stamps AS stamp MATCH (:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect(stamp) AS stored
+}}
+{HIDDEN_NAMESPACES}
+RETURN [entities, runs, stored, hiddenNamespaces]
+"""
+
+
+async def store_events(transaction: Transaction, events: Sequence[Event]) -> list[Outcome]:
+    changes = Changes(transaction)
+    keys = sorted({ref.key for event in events for ref in _names(event)})
+    entities, states, stored, changes.hidden_namespaces = await transaction.run(
+        _LOAD,
+        keys=keys,
+        runs=list({key for event in events for key in _runs(event)}),
+        stamps=[event.stamp for event in events],
+    )
+    await changes.catalog.adopt(keys, entities)
+    runs = [codec.unpack(state, Run) for state in states]
+    fold = _Fold(changes, set(stored), {run.key: run for run in runs}, {}, [])
+    outcomes = []
+    for number, event in enumerate(events, 1):
+        outcomes.append(fold.take(event))
+        if number % _TURN == 0:
+            await asyncio.sleep(0)
+    await apply_effects(
+        changes, [(fold.runs[key], was) for key, was in fold.changed.items()], fold.declarations
+    )
+    await changes.write()
+    return outcomes
+
+
+def _names(event: Event) -> Iterator[Ref]:
+    yield event.owner
+    if event.run and event.run.parent:
+        yield event.run.parent[0]
+    if explicit := event.job_facets.get("lineage"):
+        yield from explicit.names
+    for mention in event.mentions:
+        yield mention.ref
+        for alias, _ in mention.symlinks:
+            yield alias
+        for facet in mention.facets.values():
+            yield from facet.names
+
+
+def _runs(event: Event) -> Iterator[str]:
+    if event.run:
+        yield event.run.key
+        if parent := event.run.parent:
+            yield run_key(parent[0].key, parent[1])
+
+
+@dataclass
+class _Fold:
+    changes: Changes
+    stored: set[str]
+    runs: dict[str, Run]
+    changed: dict[str, Footprint]  # of each changed run, as it was stored
+    declarations: list[Event]
+
+    def take(self, event: Event) -> Outcome:
+        if event.stamp in self.stored:
+            return Outcome.DUPLICATE
+        run = self.runs.get(event.run.key) if event.run else None
+        if event.time < self.changes.catalog.entries[event.owner.key].facts.horizon and not (
+            run and run.first
+        ):
+            return Outcome.EXPIRED
+        self.stored.add(event.stamp)
+        self.changes.history.add_event(event)
+        if event.dataset:
+            self._take_mention(event, event.dataset, written=True)
+        else:
+            self._take_job(event)
+        if explicit := event.own_facets.get("lineage"):
+            self._take_explicit_names(event, explicit)
+        if event.run:
+            self._run(event.run.key, event.owner, event.run.run_id).take(event)
+            if event.run.parent:
+                self._take_parent(event, *event.run.parent)
+        if not event.run or (explicit and not explicit.digest):
+            self.declarations.append(event)
+        return Outcome.ACCEPTED
+
+    def _take_job(self, event: Event) -> None:
+        entry = self._see(event.owner, event.time)
+        entry.updated_at = max(event.time, entry.updated_at or event.time)
+        self._keep_facets(entry, event.job_facets)
+        entry.facts.take_facets(entry.key, event.stamp, event.job_facets)
+        for mention in event.inputs:
+            self._take_mention(event, mention, written=False)
+        for mention in event.outputs:
+            self._take_mention(event, mention, written=True)
+
+    def _take_mention(self, event: Event, mention: Mention, *, written: bool) -> None:
+        entry = self._see(mention.ref, event.time)
+        self._keep_facets(entry, mention.facets)
+        entry.dataset.take(event, mention, written=written)
+        if written and (event.run or event.dataset):
+            entry.updated_at = max(event.time, entry.updated_at or event.time)
+        for ref, kind in mention.symlinks:
+            alias = self._see(ref, event.time)
+            if entry.dataset.take_symlink(alias.key) | alias.dataset.take_declaration(kind):
+                self.changes.relinked |= {entry.key, alias.key}
+        if written and (lineage := mention.facets.get("columnLineage")):
+            for ref in lineage.names:
+                self._name(ref, event.time)
+
+    def _take_explicit_names(self, event: Event, explicit: Facet) -> None:
+        for ref in explicit.names:
+            (self._name if ref.key[0] == JOB else self._see)(ref, event.time)
+
+    def _take_parent(self, event: Event, job: Ref, run_id: str) -> None:
+        key = run_key(job.key, run_id)
+        self._name(job, event.time)
+        if key in self.runs:
+            wanted = self.runs[key].is_dated_by(event.stamp)
+        else:
+            wanted = event.time >= self.changes.catalog.entries[job.key].facts.horizon
+        if wanted:
+            self._run(key, job, run_id).take_naming(event.stamp)
+
+    def _run(self, key: str, job: Ref, run_id: str) -> Run:
+        """The run, about to be changed."""
+        if key not in self.changed:
+            self.changed[key] = Footprint.of(self.runs[key], job) if key in self.runs else Footprint()
+            self.runs.setdefault(key, Run(key, job.key, run_id))
+        return self.runs[key]
+
+    def _see(self, ref: Ref, at: int) -> Entry:
+        entry = self.changes.catalog.touch(ref)
+        entry.facts.seen = widened(entry.facts.seen, (at, at))
+        return entry
+
+    def _name(self, ref: Ref, at: int) -> None:
+        if self.changes.catalog.entries[ref.key].facts.take_naming(at):
+            self.changes.catalog.touch(ref)
+
+    def _keep_facets(self, entry: Entry, facets: dict[str, Facet]) -> None:
+        """A blob that the entry's facts refer to is stored already, and its lock keeps it so."""
+        for name, facet in facets.items():
+            if blob := blob_key(entry.key, facet):
+                self.changes.history.add_blob(blob, facet, stored=entry.facts.blob(name) == blob)

@@ -40,19 +40,19 @@ class Column(Node):
     field: strawberry.Private[Field | None]  # None until it is looked up in the schema
 
     @strawberry.field(description="Opaque, and the same in every installation.")
-    def id(self) -> strawberry.ID:  # type: ignore[override]
+    def id(self) -> strawberry.ID:  # type: ignore[misc]
         return column_id(self.dataset.id + self.name)
 
     @batched(description="Its type in the current schema.")
     @staticmethod
     async def type(columns: Sequence[Column], context: Context) -> list[str | None]:
-        return [field and field.type for field in await _fields(context, columns)]
+        return [field.type if field else None for field in await _fields(context, columns)]
 
     @batched(description="The one that a user set, else that of the current schema.")
     @staticmethod
     async def description(columns: Sequence[Column], context: Context) -> list[str | None]:
         owners = await loaded(context, [column.dataset for column in columns])
-        reported = [field and field.description for field in await _fields(context, columns)]
+        reported = [field.description if field else None for field in await _fields(context, columns)]
         edited = [
             owner.facts.edited_description(column.name) if owner.facts.edits else None
             for column, owner in zip(columns, owners, strict=True)

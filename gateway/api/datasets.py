@@ -122,7 +122,7 @@ class Dataset(Entity):
     ) -> list[version_types.DatasetVersion | None]:
         listings = [VersionList(dataset.names) for dataset in await loaded(context, datasets)]
         found = await VersionList.firsts(context.database, listings)
-        return [version and version_types.DatasetVersion.of(version) for version in found]
+        return [version_types.DatasetVersion.of(version) if version else None for version in found]
 
     @batched(description="Its versions under all its names, newest first.")
     @staticmethod
@@ -152,7 +152,7 @@ class DatasetQueries:
         self, info: Info, namespace: NamespaceName, name: Name, include_deleted: IncludeDeleted = False
     ) -> Dataset | None:
         (found,) = await info.context.visible([dataset_ref(namespace, name).key], include_deleted)
-        return found and Dataset.of(found)
+        return Dataset.of(found) if found else None
 
     @strawberry.field(description="All datasets, or those that pass a filter.")
     async def datasets(

@@ -73,7 +73,7 @@ class Entity(Node):
 
     @classmethod
     async def visible(cls, context: Context, keys: Iterable[str | None]) -> list[Self | None]:
-        return [entity and cls.of(entity) for entity in await context.visible(keys)]
+        return [cls.of(entity) if entity else None for entity in await context.visible(keys)]
 
     @batched(description="The one that a user set, else that of the `documentation` facet.")
     @staticmethod

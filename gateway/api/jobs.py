@@ -80,7 +80,7 @@ class Job(Entity):
     async def latest_run(jobs: Sequence[Job], context: Context) -> list[run_types.Run | None]:
         latest = [job.job.latest_run for job in await loaded(context, jobs)]
         runs = await context.load(history.runs, [run and run[0][-KEY_WIDTH:] for run in latest])
-        return [run and run_types.Run.of(run) for run in runs]
+        return [run_types.Run.of(run) if run else None for run in runs]
 
     @batched(description="Newest first, as are all histories.")
     @staticmethod
@@ -113,8 +113,8 @@ async def _datasets(context: Context, jobs: Sequence[Job], side: int) -> list[li
 
 
 @strawberry.type(
-    description="One for each distinct set of inputs, outputs and code location among the job's completed runs, "
-    "streaming runs and declarations."
+    description="One for each distinct set of inputs, outputs and code location among the job's "
+    "completed runs, streaming runs and declarations."
 )
 class JobVersion(Node):
     created_at: DateTime = about("The time of the first event of the first run or declaration that had it.")
@@ -160,7 +160,7 @@ class JobQueries:
         self, info: Info, namespace: NamespaceName, name: Name, include_deleted: IncludeDeleted = False
     ) -> Job | None:
         (found,) = await info.context.visible([job_ref(namespace, name).key], include_deleted)
-        return found and Job.of(found)
+        return Job.of(found) if found else None
 
     @strawberry.field(description="All jobs, or those that pass a filter.")
     async def jobs(

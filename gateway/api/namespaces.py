@@ -36,7 +36,7 @@ class Namespace(Node):
     async def find(cls, context: Context, key: str) -> Self | None:
         """Hidden or not."""
         (found,) = await context.load(stored.namespaces, [key])
-        return found and cls.of(found)
+        return cls.of(found) if found else None
 
     @batched(description="Its jobs, by name.")
     @staticmethod

@@ -24,7 +24,7 @@ from graph_store.reading.versions import job_versions, versions
 
 async def _entity(context: Context, id_: str) -> Node | None:
     (found,) = await context.load(entities, [id_])
-    return found and entity_named(found.ref)
+    return entity_named(found.ref) if found else None
 
 
 async def _column(context: Context, id_: str) -> Node | None:
@@ -35,22 +35,22 @@ async def _column(context: Context, id_: str) -> Node | None:
 
 async def _run(context: Context, id_: str) -> Node | None:
     (found,) = await context.load(history.runs, [id_])
-    return found and Run.of(found)
+    return Run.of(found) if found else None
 
 
 async def _event(context: Context, id_: str) -> Node | None:
     (found,) = await context.load(history.events, [id_[1:]])
-    return found and Event.of(found)
+    return Event.of(found) if found else None
 
 
 async def _job_version(context: Context, id_: str) -> Node | None:
     (found,) = await context.load(job_versions, [id_])
-    return found and JobVersion.of(found)
+    return JobVersion.of(found) if found else None
 
 
 async def _dataset_version(context: Context, id_: str) -> Node | None:
     (found,) = await context.load(versions, [id_])
-    return found and DatasetVersion.of(found)
+    return DatasetVersion.of(found) if found else None
 
 
 _FINDERS: dict[str, Callable[[Context, str], Awaitable[Node | None]]] = {

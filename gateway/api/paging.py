@@ -68,7 +68,7 @@ async def connections(
     """A page of each of these lists, which are of one kind."""
     position = None if after is None else from_cursor(listings[0].order, after)
     pages = await listings[0].pages(context.database, listings, first, position)
-    listed = (found for page in pages for found in page.items if isinstance(found, Entity))
+    listed: list[Entity] = [found for page in pages for found in page.items if isinstance(found, Entity)]
     context.remember(entities, {entity.ref.key: entity for entity in listed})
     return [
         Connection(nodes=list(map(item, page.items)), listing=listing, page=page, continued=after is not None)

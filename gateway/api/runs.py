@@ -53,7 +53,7 @@ class Run(Node):
     async def visible(cls, context: Context, keys: Iterable[str | None]) -> list[Self | None]:
         """A deleted job's runs are hidden with it."""
         runs = await context.load(history.runs, keys)
-        owners = await context.visible([run and run.job for run in runs])
+        owners = await context.visible([run.job if run else None for run in runs])
         return [cls.of(run) if run and job else None for run, job in zip(runs, owners, strict=True)]
 
     @strawberry.field(description="From its start to its end, in milliseconds.")
@@ -88,8 +88,8 @@ class Run(Node):
     @staticmethod
     async def job_version(runs: Sequence[Run], context: Context) -> list[jobs.JobVersion | None]:
         wanted = [job_version_of_run(run.stored) for run in runs]
-        found = await context.load(job_versions, [version and version.key for version in wanted])
-        return [dated and jobs.JobVersion.of(dated) for dated in found]
+        found = await context.load(job_versions, [version.key if version else None for version in wanted])
+        return [jobs.JobVersion.of(dated) if dated else None for dated in found]
 
     @batched(description="The latest run facet of each name, as it was reported.")
     @staticmethod
@@ -153,7 +153,7 @@ class DatasetAccess:
                 VersionList.at(each.names, (each.run.effective or "") + each.run.key) for each in accesses
             ]
             found = await VersionList.firsts(context.database, made)
-        return [version and versions.DatasetVersion.of(version) for version in found]
+        return [versions.DatasetVersion.of(version) if version else None for version in found]
 
     @batched(description="Its input or output facets.")
     @staticmethod

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import msgspec
 import strawberry
+from msgspec.structs import asdict, replace
 
 from gateway.api.arguments import about
 from gateway.api.context import Context
@@ -64,8 +64,6 @@ class Statistics:
         answers = []
         for each, fields in zip(statistics, found, strict=True):
             types = {field.name: field.type for field in fields or ()}
-            columns = [msgspec.structs.asdict(column) for column in each.figures.columns]
-            answers.append(
-                [ColumnStatistics(**c | {"type": c["type"] or types.get(c["name"])}) for c in columns]
-            )
+            columns = [replace(c, type=c.type or types.get(c.name)) for c in each.figures.columns]
+            answers.append([ColumnStatistics(**asdict(column)) for column in columns])
         return answers

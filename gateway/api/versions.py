@@ -81,8 +81,11 @@ class DatasetVersion(Node):
             else (None, None)
             for before, version in zip(befores, versions, strict=True)
         ]
-        found = iter(await context.load(schemas, [blob for pair in pairs for blob in pair]))
-        return [list(map(FieldChange.of, field_changes(next(found) or (), next(found) or ()))) for _ in pairs]
+        found = await context.load(schemas, [blob for pair in pairs for blob in pair])
+        return [
+            list(map(FieldChange.of, field_changes(before or [], after or [])))
+            for before, after in zip(found[::2], found[1::2], strict=True)
+        ]
 
     @batched(description="Its size, and what its write added and deleted.")
     @staticmethod

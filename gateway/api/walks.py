@@ -14,7 +14,7 @@ from graph_store.reading.scope import Scope
 
 strawberry.enum(
     Direction,
-    description="BOTH is the upstream walk plus the downstream walk. ANY ignores direction, so it finds siblings.",
+    description="BOTH is the upstream walk plus the downstream one. ANY ignores direction, to find siblings.",
 )
 
 Way = Annotated[Direction, argument("Which way to walk.")]

@@ -54,7 +54,7 @@ def mask(value: Any, parent: str = "") -> Any:
         return [mask(item, parent) for item in value]
     if not isinstance(value, dict):
         return value
-    masked = {}
+    masked: dict[str, Any] = {}
     for key, item in value.items():
         if isinstance(item, dict) and (key == "columnMetrics" or _COLUMN_MAPS.get(parent) == key):
             masked[key] = {column: mask(about) for column, about in item.items()}

@@ -66,9 +66,8 @@ def claims_of(
     described = {entry.target for entry in entries if entry.columns.columns or entry.columns.links} - dropped
     for name in described:
         write = report.outputs.get(name)
-        claims.append(
-            MappingSource(name, tuple(report.explicit), None, write and write.schema and write.schema[1])
-        )
+        schema = write.schema[1] if write and write.schema else None
+        claims.append(MappingSource(name, tuple(report.explicit), None, schema))
     for name, write in report.outputs.items():
         if (
             write.lineage

@@ -54,8 +54,8 @@ class _Fetched:
     def add(self, cards: list[str], links: list[Any], refs: list[str]) -> None:
         self.refs.update((ref.key, ref) for ref in codec.from_cards(refs, Ref))
         found: dict[str, list[tuple[str, str, str, int]]] = {card: [] for card in cards}
-        for near, source, target, claim, how in sorted(links):
-            found[near].append((source, target, claim, how))
+        for near, far, outward, claim, how in sorted(links):
+            found[near].append((near, far, claim, how) if outward else (far, near, claim, how))
         self.links |= found
 
 
@@ -77,9 +77,8 @@ def links_statement(search: ColumnSearch, steps: int) -> str:
     CALL (near) {{
       UNWIND near AS c
       MATCH (c){search.step("r")}(far) WHERE {scope.edge_holds("r")}
-      WITH {_card("c")} AS card, {_card("far")} AS other, r.claim AS claim, r.how AS how, startNode(r) = c AS out
-      RETURN collect(CASE WHEN out THEN [card, card, other, claim, how] ELSE [card, other, card, claim, how] END)
-          AS links,
+      WITH {_card("c")} AS card, {_card("far")} AS other, r.claim AS claim, r
+      RETURN collect([card, other, startNode(r) = c, claim, r.how]) AS links,
         collect(DISTINCT left(other, {KEY_WIDTH})) + collect(DISTINCT left(claim, {KEY_WIDTH})) AS keys
     }}
     WITH *, [[c IN near | {_card("c")}], links, COLLECT {{
@@ -113,7 +112,7 @@ def _first_statement(search: ColumnSearch, one_column: bool) -> str:
 async def column_lineage(
     database: Runs, dataset: str, column: str | None, search: ColumnSearch
 ) -> ColumnGraph | None:
-    """From one column or all of the dataset's. None if there is no such dataset; no nodes if no such column."""
+    """From one column, or from all. None if there is no such dataset; no nodes if no such column."""
     searches = [replace(search, direction=part) for part in search.direction.parts]
     answers = await asyncio.gather(
         *(
@@ -184,7 +183,8 @@ async def with_more(database: Runs, cards: Collection[str], search: ColumnSearch
     MATCH (c:Column {{key: key}})
     WHERE EXISTS {{
       MATCH (c){search.step("r")}(far) WHERE $graph[far.key] IS NULL AND {search.scope.edge_holds("r")}
-        AND ($includeDeleted OR all(other IN [far.key, r.claim] WHERE {owner_visible(f"left(other, {KEY_WIDTH})")}))
+        AND ($includeDeleted
+          OR all(other IN [far.key, r.claim] WHERE {owner_visible(f"left(other, {KEY_WIDTH})")}))
     }}
     RETURN collect({_card("c")})
     """

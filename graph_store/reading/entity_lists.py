@@ -28,7 +28,10 @@ def _scan(index: str, order: str = "") -> str:
 
 
 def _sorted(index: str, order: str = "") -> str:
-    return f"WITH e, e.{index} AS place WHERE place > list.low AND place < list.high WITH * ORDER BY place {order}"
+    return f"""
+    WITH e, e.{index} AS place WHERE place > list.low AND place < list.high
+    WITH e, place ORDER BY place {order}
+    """
 
 
 _AS_HEAD = "MATCH (e:Entity {key: coalesce(n.shown, n.key)})"
@@ -65,7 +68,9 @@ AND (list.contains IS NULL OR any(name IN e.foldedNames WHERE name CONTAINS list
 AND all(label IN list.labels WHERE label + '{"0" * MOMENT_WIDTH}' + e.key IN e.labels)
 AND (list.inactive IS NULL OR e.recent < list.inactive)
 AND (list.states IS NULL OR e.latestState IN list.states)
-AND CASE WHEN list.elsewhere THEN EXISTS {{ MATCH (:Entity {{inNamespace: list.namespace + e.sort}}) }} ELSE true END
+AND CASE WHEN list.elsewhere THEN EXISTS {{
+  MATCH (:Entity {{inNamespace: list.namespace + e.sort}})
+}} ELSE true END
 AND CASE WHEN list.hasParent IS NULL THEN true ELSE list.hasParent = EXISTS {{
   MATCH (parent:Entity {{key: left(e.underParent, {KEY_WIDTH})}}) WHERE {visible("parent")}
 }} END
@@ -179,7 +184,8 @@ class EntityList:
 
 
 _NAMESPACES = f"""
-MATCH (n:Namespace) USING INDEX n:Namespace(sort) WHERE n.sort > $after AND ($includeDeleted OR {visible("n")})
+MATCH (n:Namespace) USING INDEX n:Namespace(sort)
+WHERE n.sort > $after AND ($includeDeleted OR {visible("n")})
 """
 _NAMESPACE_PAGE = f"{_NAMESPACES} WITH n ORDER BY n.sort LIMIT $limit RETURN collect([n.sort, {NAMESPACE}])"
 _NAMESPACE_COUNT = f"{_NAMESPACES} RETURN count(n)"

@@ -67,10 +67,12 @@ async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
 def _scan(target: str, order: str, checked: str) -> str:
     """The positions in `range`, in order, that are in the other lists too and are not hidden."""
     return f"""
-    MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot > range[0] + range[1] AND m.slot < range[0] + range[2]
+    MATCH (m:Mark) USING INDEX m:Mark(slot)
+    WHERE m.slot > range[0] + range[1] AND m.slot < range[0] + range[2]
     WITH m ORDER BY m.slot {order}
     WITH substring(m.slot, {KEY_WIDTH}) AS position
-    WHERE all(others IN list.also WHERE any(other IN others WHERE EXISTS {{ MATCH (:Mark {{slot: other + position}}) }}))
+    WHERE all(others IN list.also
+        WHERE any(other IN others WHERE EXISTS {{ MATCH (:Mark {{slot: other + position}}) }}))
       AND CASE WHEN {checked} THEN EXISTS {{ MATCH {target} WHERE {owner_visible("t.owner")} }} ELSE true END
     """
 
@@ -87,7 +89,9 @@ def _statement(target: str, item: str | None, order: str) -> str:
     """
     count = f"CALL (list, range, anyHidden) {{ {scan} RETURN position }} RETURN count(DISTINCT position)"
     return f"""
-    WITH EXISTS {{ MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL }} AS anyHidden
+    WITH EXISTS {{
+      MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL
+    }} AS anyHidden
     UNWIND $lists AS list
     CALL (list, anyHidden) {{
       UNWIND list.ranges AS range

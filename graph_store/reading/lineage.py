@@ -68,7 +68,8 @@ def reach_statement(direction: Direction, hops: int, scope: Scope) -> str:
     {rest}
     RETURN [
       [e IN starts | e.key], count, [flow IN flows | flow.card], [e IN entities | e.card],
-      [e IN entities WHERE NOT ($includeDeleted OR {visible("e")}) | e.key], [e IN entities WHERE e:Linked | e.key]
+      [e IN entities WHERE NOT ($includeDeleted OR {visible("e")}) | e.key],
+      [e IN entities WHERE e:Linked | e.key]
     ]
     """
 

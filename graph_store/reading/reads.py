@@ -1,4 +1,4 @@
-"""Which version a run read, and which runs read a version. A late event could change both, so neither is stored."""
+"""Which version a run read, and which runs read a version: derived, as a late event could change both."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

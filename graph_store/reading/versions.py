@@ -18,7 +18,8 @@ _COUNT_VERSIONS = f"""
 UNWIND $lists AS list
 RETURN collect(COUNT {{
   UNWIND list.sources AS source
-  MATCH (v:Version) USING INDEX v:Version(slot) WHERE v.slot > source + list.low AND v.slot < source + list.high
+  MATCH (v:Version) USING INDEX v:Version(slot)
+  WHERE v.slot > source + list.low AND v.slot < source + list.high
   RETURN DISTINCT substring(v.slot, {KEY_WIDTH})
 }})
 """

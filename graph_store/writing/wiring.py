@@ -59,12 +59,14 @@ CALL () {{
   CALL (row, flow, via) {{
     UNWIND row.inputs AS key
     MATCH (e:Entity {{key: key}})
-    CREATE (e)-[:{era}FEEDS]->(flow), (e)-[:{era}EDGE {{claim: row.key, listing: key + 'c:' + row.order}}]->(via)
+    CREATE (e)-[:{era}FEEDS]->(flow),
+      (e)-[:{era}EDGE {{claim: row.key, listing: key + 'c:' + row.order}}]->(via)
   }}
   CALL (row, flow, via) {{
     UNWIND row.outputs AS key
     MATCH (e:Entity {{key: key}})
-    CREATE (flow)-[:{era}FEEDS]->(e), (via)-[:{era}EDGE {{claim: row.key, listing: key + 'p:' + row.order}}]->(e)
+    CREATE (flow)-[:{era}FEEDS]->(e),
+      (via)-[:{era}EDGE {{claim: row.key, listing: key + 'p:' + row.order}}]->(e)
   }}
 }}
 CALL () {{ UNWIND $linked AS key MATCH (e:Entity {{key: key}}) SET e:Linked }}

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import strawberry
 
+from gateway.access.viewer import Viewer
 from gateway.api.execution import OperationType
 from gateway.service import Service
 from graph_store.database import Runs
@@ -18,8 +19,9 @@ Fetch: TypeAlias = Callable[[Runs, Iterable[str]], Awaitable[Mapping[str, V]]]
 
 
 class Context:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, viewer: Viewer) -> None:
         self.service = service
+        self.viewer = viewer
         self.settings = service.settings
         self.database = service.database
         self._loaded: dict[Fetch[Any], dict[str, Any]] = defaultdict(dict)

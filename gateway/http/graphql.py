@@ -6,6 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from gateway.access.viewer import ANYONE
 from gateway.api.context import Context
 from gateway.api.execution import Runner
 from gateway.http.bodies import json_response, read_body
@@ -32,7 +33,7 @@ def routes(service: Service, runner: Runner) -> list[Route]:
             _query(asked),
             asked.get("variables"),
             asked.get("operationName"),
-            Context(service),
+            Context(service, ANYONE),
             allow_mutation=request.method == "POST",
         )
         return json_response(body)

@@ -11,13 +11,11 @@ from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverE
 
 from graph_store.address import Address
 from graph_store.errors import SetupError, Unavailable
+from graph_store.statements import prepared
 
 T = TypeVar("T")
 
 _ATTEMPTS = 8
-# Every statement names its indexes or has only one plan. Planning it again as the store grows would
-# stall a request for up to a second, to no gain.
-_OPTIONS = "CYPHER replan=skip "
 # Neo4j calls this transient, but the same transaction would meet it again.
 _TOO_LARGE = "MemoryPoolOutOfMemoryError"
 _DISK_FULL = ("TransactionLogError", "TransactionStartFailed", "TransactionCommitFailed")
@@ -36,7 +34,7 @@ class Transaction:
 
     async def run(self, statement: str, /, **parameters: Any) -> Any:
         self._database.statements += 1
-        return await _value(await self._transaction.run(_OPTIONS + statement, parameters))
+        return await _value(await self._transaction.run(*prepared(statement, parameters)))
 
 
 class Database:
@@ -88,7 +86,8 @@ class Database:
     async def run(self, statement: str, /, **parameters: Any) -> Any:
         """Runs a statement that is safe to repeat, in a transaction of its own and within the time limit."""
         self.statements += 1
-        query = neo4j.Query(_OPTIONS + statement, timeout=self._query_timeout)
+        text, parameters = prepared(statement, parameters)
+        query = neo4j.Query(text, timeout=self._query_timeout)
 
         async def attempt() -> Any:
             async with self._session() as session:

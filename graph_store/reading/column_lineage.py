@@ -77,7 +77,7 @@ def links_statement(search: ColumnSearch, steps: int) -> str:
     CALL (near) {{
       UNWIND near AS c
       MATCH (c){search.step("r")}(far) WHERE {scope.edge_holds("r")}
-      WITH {_card("c")} AS card, {_card("far")} AS other, r.claim AS claim, r
+      WITH {_card("c")} AS card, {_card("far")} AS other, r.claim AS claim, r, c
       RETURN collect([card, other, startNode(r) = c, claim, r.how]) AS links,
         collect(DISTINCT left(other, {KEY_WIDTH})) + collect(DISTINCT left(claim, {KEY_WIDTH})) AS keys
     }}

@@ -13,6 +13,7 @@ from graph_store.reading.paging import END, Page
 from graph_store.reading.versions import VersionList
 
 _CHUNK = 1000
+_SPARE = 20  # candidates beyond a page, as a few turn out to have read another version
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,11 @@ class ReaderList:
         while before:
             lists = [listings[index]._candidates(successors[index], high) for index, high in before.items()]
             pages = dict(
-                zip(before, await RunList.pages(database, lists, wanted or _CHUNK, None), strict=True)
+                zip(
+                    before,
+                    await RunList.pages(database, lists, wanted + _SPARE if wanted else _CHUNK, None),
+                    strict=True,
+                )
             )
             reads = [(i, Read(run, listings[i].names)) for i, page in pages.items() for run in page.items]
             versions = await versions_read(database, [read for _, read in reads])

@@ -18,10 +18,11 @@ from graph_store.writing.revival import HIDDEN_NAMESPACES
 # Folding lets queries in after this many events, about every two milliseconds.
 _TURN = 32
 
+# Importing `entities` keeps the reads after the locks.
 _LOAD = f"""
 {LOCK}
-CALL () {{ UNWIND $runs AS key MATCH (r:Run {{key: key}}) RETURN collect(r.state) AS runs }}
-CALL () {{
+CALL (entities) {{ UNWIND $runs AS key MATCH (r:Run {{key: key}}) RETURN collect(r.state) AS runs }}
+CALL (entities) {{
   UNWIND $stamps AS stamp MATCH (:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect(stamp) AS stored
 }}
 {HIDDEN_NAMESPACES}

@@ -49,6 +49,10 @@ class Settings(BaseSettings):
     max_query_cost: PositiveInt = 1_000_000
     query_timeout_seconds: float = Field(30, gt=0)
 
+    retention_delay_hours: float = Field(24, ge=0, le=100_000)
+    sweep_interval_seconds: float = Field(3600, gt=0, le=10**8)
+    sweep_lease_seconds: float = Field(120, gt=0, le=10**8)
+
     storage_roots: Annotated[list[Path], NoDecode, CommaSeparated] = []
     min_file_age_seconds: NonNegativeFloat = 3600
 

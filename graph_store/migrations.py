@@ -18,6 +18,8 @@ _INDEXED = {
     "Page": ["slot"],
     "Claim": ["key"],
     "Column": ["key"],
+    "Policy": ["key"],
+    "Sweep": ["slot", "heldUntil"],
 }
 
 # The statements that lead to format 1, 2, and so on.
@@ -26,7 +28,7 @@ _MIGRATIONS = [
         # All else is written under its owner's lock, and needs no constraint to stay unique.
         *(
             f"CREATE CONSTRAINT {label}_key IF NOT EXISTS FOR (n:{label}) REQUIRE n.key IS UNIQUE"
-            for label in ("Format", "Entity", "Namespace")
+            for label in ("Format", "Entity", "Namespace", "Retention")
         ),
         *(
             f"CREATE INDEX {label}_{name} IF NOT EXISTS FOR (n:{label}) ON (n.{name})"

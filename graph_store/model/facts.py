@@ -117,6 +117,7 @@ class JobFacts(Facts):
     latest_run: tuple[str, RunState] | None = None  # its position and state
     parent: tuple[str, str] | None = None  # the position of the latest run with a parent, and that job
     version: tuple[str, str] | None = None  # a job version in use, and a position that it has reached
+    expired_parent: tuple[str, str] | None = None  # as `parent`, of the runs that retention has taken
 
     def take_run(self, run: Run) -> None:
         position = run.position
@@ -153,6 +154,9 @@ class DatasetFacts(Facts):
     unlinked: bool = False
     # The schema of a version that retention has taken.
     expired_schema: Stamped[str] | None = None
+    expired_written: str = ""  # as `written`, of such versions
+    # It has versions by a purged job, which a replay of that job's events would find stored.
+    orphaned: bool = False
 
     def take(self, event: Event, mention: Mention, *, written: bool) -> None:
         owner, at = mention.ref.key, event.time

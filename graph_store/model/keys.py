@@ -16,6 +16,7 @@ import msgspec
 NAMESPACE = "0"
 JOB_VERSION = "1"
 DATASET_VERSION = "2"
+SWEEP = "9"
 JOB = "a"
 RUN = "b"
 COLUMN = "c"

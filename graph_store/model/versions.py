@@ -33,6 +33,7 @@ class Version(Struct, array_like=True, omit_defaults=True):
     snapshot: str | None = None
     lifecycle: str | None = None
     creation: Creation | None = None
+    protected: bool = False  # from retention: an Iceberg branch head, tag or current snapshot
 
     @property
     def time(self) -> int:

@@ -37,8 +37,8 @@ class Changes:
             return  # purged, or swept by retention
         if new is None:
             self.history.withdraw_version(version)
-        elif old:
-            self.history.amend_version(new)
+        elif old or facts.orphaned:
+            self.history.amend_version(new, restoring=new.time >= facts.horizon)
         else:
             self.history.add_version(new)
         if old and facts.rests_on(old.position) and _effect(old) != (new and _effect(new)):

@@ -52,6 +52,7 @@ CALL () {{
   UNWIND $blobs AS row
   MERGE (b:Blob {{key: row[0]}})
   ON CREATE SET b.raw = row[1], b.meaning = row[2]
+  ON MATCH SET b.condemned = null
 }}
 CALL () {{
   UNWIND $pages AS row
@@ -64,6 +65,7 @@ CALL () {{
   UNWIND $measurements AS row
   CREATE (:Mark {{slot: row[0], figures: row[1]}})
 }}
+CALL () {{ UNWIND $restored AS key MERGE (:Version {{key: key}}) }}
 CALL () {{
   UNWIND $amended AS row
   MATCH (v:Version {{key: row[0]}})
@@ -91,8 +93,7 @@ def version_slot(version: Version) -> str:
 def event_slots(stamp: str, owner: str, run: str | None, namespaces: Iterable[str]) -> list[str]:
     """An event's slot in each list but that of all events, which is on its own node."""
     lists = [ListOf.OWN_EVENTS.of(owner), *map(ListOf.NAMESPACE_EVENTS.of, namespaces)]
-    if run:
-        lists.append(ListOf.RUN_EVENTS.of(run))
+    lists.append(ListOf.RUN_EVENTS.of(run or owner))  # under a job or a name, those that are of no run
     return [list_id + stamp for list_id in lists]
 
 
@@ -104,7 +105,7 @@ class History:
             name: [] for name in ("unmarked", "marks", "events", "runs", "versions", "blobs", "pages")
         }
         self._amendments: dict[str, list[object]] = {
-            name: [] for name in ("measurements", "amended", "withdrawn", "jobVersions")
+            name: [] for name in ("measurements", "restored", "amended", "withdrawn", "jobVersions")
         }
 
     def add_event(self, event: Event) -> None:
@@ -148,7 +149,9 @@ class History:
     def add_version(self, version: Version) -> None:
         self._rows["versions"].append(_version_row(version))
 
-    def amend_version(self, version: Version) -> None:
+    def amend_version(self, version: Version, *, restoring: bool = False) -> None:
+        """One that is not stored, as retention has taken it, stays away unless it is being restored."""
+        self._amendments["restored"] += [version.key] * restoring
         self._amendments["amended"].append(_version_row(version))
 
     def withdraw_version(self, version: Version) -> None:

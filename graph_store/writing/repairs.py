@@ -136,7 +136,7 @@ class Repairs:
         ]
         for job, states in await catalog.transaction.run(_NEWEST_RUNS, jobs=jobs):
             entry = catalog.entries[job]
-            entry.job.latest_run = entry.job.parent = None
+            entry.job.latest_run, entry.job.parent = None, entry.job.expired_parent
             for state in states:
                 entry.job.take_run(codec.unpack(state, Run))
             entry.changed = True
@@ -150,7 +150,8 @@ class Repairs:
         ]
         for name, states in await catalog.transaction.run(_NEWEST_VERSIONS, names=names):
             facts = catalog.entries[name].dataset
-            facts.latest_version, facts.versioned_schema, facts.written = None, facts.expired_schema, ""
+            facts.latest_version = None
+            facts.versioned_schema, facts.written = facts.expired_schema, facts.expired_written
             for state in states:
                 facts.take_version(codec.decode(state, Version))
         await catalog.regroup(self.names)  # merges the names' facts again

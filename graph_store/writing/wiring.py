@@ -138,6 +138,9 @@ class _Rows:
     named: list[list[object]] = field(default_factory=list)
 
     def add(self, held: HeldClaim) -> None:
+        subject = held.claim.job if isinstance(held.claim, Flow) else held.claim.output
+        if subject and self.catalog.entries[subject].ref is None:
+            return  # purged, though an old run's explicit lineage names it still
         row: dict[str, object] = {"key": held.key, "periods": held.periods, "content": codec.pack(held.claim)}
         if isinstance(held.claim, Flow):
             self.flows.append(row | self._flow(held.claim))

@@ -1,7 +1,7 @@
 """Every setting, each read from a `GATEWAY_*` variable, or `NEO4J_*` for a server of one's own."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, SecretStr, ValidationError
@@ -24,7 +24,18 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     demo: bool = False
+    workers: PositiveInt = 1
+    path_prefix: str = Field("", pattern=r"^[A-Za-z0-9_~./-]*$")
+    log_format: Literal["text", "json"] = "text"
     allowed_origins: Annotated[list[str], NoDecode, CommaSeparated] = []
+
+    admin_token: SecretStr | None = None
+    admin_token_file: Path | None = None
+    oidc_issuer: str | None = None
+    oidc_audience: str | None = None
+    oidc_name_claim: str = "sub"
+    oidc_role_claim: str = "roles"
+    oidc_role_prefix: str = ""
 
     data_dir: Path = platformdirs.user_data_path("lineage-gateway")
     cache_dir: Path = platformdirs.user_cache_path("lineage-gateway")
@@ -38,6 +49,10 @@ class Settings(BaseSettings):
     neo4j_database: str = Field("neo4j", validation_alias="NEO4J_DATABASE")
 
     max_body_bytes: PositiveInt = 64 * 2**20
+    max_buffered_bytes: PositiveInt = 256 * 2**20
+    body_timeout_seconds: float = Field(5, gt=0)
+    max_batch_events: PositiveInt = 50_000
+    max_json_values: PositiveInt = 5_000_000
     max_json_depth: int = Field(200, ge=1, le=250)
     max_name_length: PositiveInt = 4096
     max_future_hours: NonNegativeFloat = 24
@@ -47,6 +62,10 @@ class Settings(BaseSettings):
     max_walk_nodes: PositiveInt = 50_000
     max_query_depth: PositiveInt = 20
     max_query_cost: PositiveInt = 1_000_000
+    max_answer_bytes: PositiveInt = 128 * 2**20
+    max_subscriptions: PositiveInt = 5000
+    subscriber_timeout_seconds: float = Field(10, gt=0)
+    kept_transitions: PositiveInt = 250_000
     query_timeout_seconds: float = Field(30, gt=0)
 
     retention_delay_hours: float = Field(24, ge=0, le=100_000)

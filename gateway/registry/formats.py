@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Any
 
-from gateway.registry import avro, copybook, json_document, spark
+from gateway.registry import copybook, json_document, spark
 from gateway.registry.faults import MAX_BYTES, Fault, quote
 from gateway.registry.structure import DataType, ParsedSchema, describe
 from graph_store.errors import BadInput
@@ -76,9 +76,11 @@ def _text(content: str) -> str:
 def _read(schema_format: SchemaFormat, text: str) -> DataType:
     if schema_format == SchemaFormat.COBOL_COPYBOOK:
         return copybook.read(text)
-    reader = avro if schema_format == SchemaFormat.AVRO else spark
-    root: DataType = reader.read(json_document.load(text))
-    return root
+    if schema_format == SchemaFormat.SPARK_STRUCT:
+        return spark.read(json_document.load(text))
+    from gateway.registry import avro  # so that a gateway that never reads Avro never loads fastavro
+
+    return avro.read(json_document.load(text))
 
 
 def _apparent_format(text: str) -> SchemaFormat | None:

@@ -41,13 +41,16 @@ class StorageRoots:
             if not os.path.isdir(path):
                 raise SetupError(f"The storage root {path} is not a folder.")
 
-    def resolve(self, location: str | Path, *, literal: bool = False) -> Path:
-        """The real path of a location, which need not exist but must lie inside a root."""
+    def require_any(self) -> None:
         if not self.paths:
             raise Forbidden(
                 "The gateway may not look at files, as it has no storage root. "
                 "Start it with `lineage-gateway serve --storage-root DIR`, or set GATEWAY_STORAGE_ROOTS."
             )
+
+    def resolve(self, location: str | Path, *, literal: bool = False) -> Path:
+        """The real path of a location, which need not exist but must lie inside a root."""
+        self.require_any()
         path = Path(os.path.realpath(local_path(str(location), literal=literal)))
         # At a loop of links realpath gives up, and leaves the links after it unresolved.
         if not self.holds(path) or os.path.realpath(path) != str(path):

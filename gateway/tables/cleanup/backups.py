@@ -15,9 +15,9 @@ from datetime import UTC, datetime
 import msgspec
 
 from gateway.tables.cleanup.formats import BACKUP_FOLDER, HUDI_FOLDER, Format
-from gateway.tables.cleanup.results import FileCleanup, InvalidFile
 from gateway.tables.folder import Folder
 from gateway.tables.parsing import parsing
+from gateway.tables.results import FileCleanup, InvalidFile
 from graph_store.errors import Conflict
 
 _HUDI_HOME = f"{HUDI_FOLDER}/{BACKUP_FOLDER}"
@@ -61,6 +61,7 @@ class Backup:
         self._folder = f"{home}/{identifier}"
         self.home = home
         self.id = identifier
+        self.second = identifier.partition("-")[0]
 
     @classmethod
     def begin(cls, table: Folder, home: str, at: int, files: Sequence[InvalidFile]) -> "Backup":

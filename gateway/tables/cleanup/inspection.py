@@ -10,10 +10,10 @@ from gateway.tables.cleanup.formats import MARKS, Format, format_of, formats_at
 from gateway.tables.cleanup.hudi import HudiLog
 from gateway.tables.cleanup.iceberg import IcebergLog
 from gateway.tables.cleanup.parquet import is_corrupt
-from gateway.tables.cleanup.results import InvalidFile, InvalidReason
 from gateway.tables.cleanup.table_log import TableLog
 from gateway.tables.folder import Folder
 from gateway.tables.iceberg.metadata import METADATA_FOLDER
+from gateway.tables.results import InvalidFile, InvalidReason
 from gateway.tables.roots import StorageRoots
 from graph_store.errors import BadInput
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gateway.tables.cleanup.backups import Backup, Journal, home_of, locked
 from gateway.tables.cleanup.inspection import Finding, Inspection
-from gateway.tables.cleanup.results import FileCleanup, InvalidFile
 from gateway.tables.folder import Folder, describe, file_errors
+from gateway.tables.results import FileCleanup, InvalidFile
 from gateway.tables.roots import StorageRoots
 from graph_store.errors import BadInput, GatewayError, NotFound
 
@@ -65,10 +65,14 @@ def undo(roots: StorageRoots, path: str | Path, backup: str) -> FileCleanup:
             return found.report()
 
 
-def list_backups(roots: StorageRoots, path: str | Path) -> list[FileCleanup]:
+def list_backups(roots: StorageRoots, path: str | Path, limit: int | None = None) -> list[FileCleanup]:
     """A table's backups, newest first, those of interrupted repairs included."""
     with file_errors(f"list the backups of {path}"), roots.open_folder(path) as table:
-        return sorted((backup.report() for backup in Backup.all_of(table)), key=lambda report: -report.at)
+        backups = Backup.all_of(table)
+        # Ids tell the time to the second, which spares reading the journals of older ones.
+        seconds = set(sorted((backup.second for backup in backups), reverse=True)[:limit])
+        reports = [backup.report() for backup in backups if backup.second in seconds]
+        return sorted(reports, key=lambda report: -report.at)[:limit]
 
 
 def _select(

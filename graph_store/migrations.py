@@ -20,6 +20,9 @@ _INDEXED = {
     "Column": ["key"],
     "Policy": ["key"],
     "Sweep": ["slot", "heldUntil"],
+    "Schema": ["name"],
+    "SchemaVersion": ["key"],
+    "Registration": ["slot", "schema"],
 }
 
 # The statements that lead to format 1, 2, and so on.
@@ -28,7 +31,7 @@ _MIGRATIONS = [
         # All else is written under its owner's lock, and needs no constraint to stay unique.
         *(
             f"CREATE CONSTRAINT {label}_key IF NOT EXISTS FOR (n:{label}) REQUIRE n.key IS UNIQUE"
-            for label in ("Format", "Entity", "Namespace", "Retention")
+            for label in ("Format", "Entity", "Namespace", "Retention", "Schema")
         ),
         *(
             f"CREATE INDEX {label}_{name} IF NOT EXISTS FOR (n:{label}) ON (n.{name})"

@@ -157,6 +157,10 @@ class DatasetFacts(Facts):
     expired_written: str = ""  # as `written`, of such versions
     # It has versions by a purged job, which a replay of that job's events would find stored.
     orphaned: bool = False
+    registered: tuple[int, int, str] | None = None  # the latest registration's number, time and blob
+    # The blobs that this name's imported snapshots use, under whichever name's versions.
+    imported_schemas: set[str] = set()
+    protected_snapshots: set[str] = set()
 
     def take(self, event: Event, mention: Mention, *, written: bool) -> None:
         owner, at = mention.ref.key, event.time
@@ -216,19 +220,21 @@ class DatasetFacts(Facts):
         self.read_at = _later(self.read_at, other.read_at)
         self.streamed_at = _later(self.streamed_at, other.streamed_at)
         self.created_by_run |= other.created_by_run
+        self.registered = _greater(self.registered, other.registered)
+        self.imported_schemas |= other.imported_schemas
         if other.checks:
             self._take_checks(other.checks)
 
     @property
     def is_listed(self) -> bool:
         """A name that only column lineage gives is no dataset."""
-        return self.seen is not None
+        return self.seen is not None or self.registered is not None
 
     @property
     def schema(self) -> str | None:
         """The blob of the current schema. Readers often list only the columns that they read."""
         held = self.versioned_schema or self.seen_schema
-        return held[1] if held else None
+        return held[1] if held else self.registered[2] if self.registered else None
 
     @property
     def written_at(self) -> int | None:

@@ -16,6 +16,8 @@ import msgspec
 NAMESPACE = "0"
 JOB_VERSION = "1"
 DATASET_VERSION = "2"
+SCHEMA = "5"
+SCHEMA_VERSION = "6"
 SWEEP = "9"
 JOB = "a"
 RUN = "b"

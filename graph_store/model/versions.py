@@ -22,6 +22,24 @@ class Creation(Struct, array_like=True):
     ended: int
 
 
+class ImportedSnapshot(Struct, array_like=True):
+    """What a table's own metadata says of one snapshot."""
+
+    name: str  # the dataset name that it was imported under
+    id: str
+    position: str
+    schema: str  # a blob
+    figures: Figures
+
+
+class Imported(Struct, array_like=True):
+    """The imports that a version carries, and the schema and figures that it has without them."""
+
+    snapshots: list[ImportedSnapshot]
+    schema: str | None
+    figures: Figures | None
+
+
 class Version(Struct, array_like=True, omit_defaults=True):
     key: str
     name: str  # the dataset name that it was reported with
@@ -34,6 +52,7 @@ class Version(Struct, array_like=True, omit_defaults=True):
     lifecycle: str | None = None
     creation: Creation | None = None
     protected: bool = False  # from retention: an Iceberg branch head, tag or current snapshot
+    imported: Imported | None = None
 
     @property
     def time(self) -> int:

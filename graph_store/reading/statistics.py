@@ -1,4 +1,4 @@
-"""A version's statistics: its writer's, then what readers measured, then differences from the one before."""
+"""A version's statistics: its table's, its writer's, what readers measured, and last, differences."""
 
 import asyncio
 from collections.abc import Sequence
@@ -40,13 +40,18 @@ async def statistics(database: Runs, histories: Sequence[tuple[Version, Sequence
             windows[before.key] = before, _window(before, version, names)
     measured = await database.run(_MEASUREMENTS, windows=[window for _, window in windows.values()])
     figures = {
-        version.key: combined([version.figures or Figures(), *(codec.unpack(row, Figures) for row in rows)])
+        version.key: combined([*_written(version), *(codec.unpack(row, Figures) for row in rows)])
         for (version, _), rows in zip(windows.values(), measured, strict=True)
     }
     return [
         with_differences(figures[version.key], figures[before.key] if before else Figures())
         for (version, _), before in zip(histories, befores, strict=True)
     ]
+
+
+def _written(version: Version) -> list[Figures]:
+    imports = version.imported.snapshots if version.imported else []
+    return [*(each.figures for each in imports[:1]), version.figures or Figures()]
 
 
 def _window(version: Version, successor: Version | None, names: Sequence[str]) -> dict[str, object]:

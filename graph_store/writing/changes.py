@@ -35,6 +35,7 @@ class Changes:
         facts = entry.dataset
         if entry.ref is None or (old is None and version.time < facts.horizon):
             return  # purged, or swept by retention
+        self.repairs.snapshots.note(old or (new if facts.orphaned else None), new)
         if new is None:
             self.history.withdraw_version(version)
         elif old or facts.orphaned:
@@ -52,6 +53,7 @@ class Changes:
     async def write(self) -> None:
         catalog, history = self.catalog, self.history
         shifts = await revise_ledgers(catalog, history, self.amendments)
+        await self.repairs.snapshots.lift(catalog, self.relinked)
         old_heads = await catalog.regroup(self.relinked)
         self.repairs.writers.update((name, None, 0) for name in (*self.relinked, *old_heads))
         catalog.merge_changes()

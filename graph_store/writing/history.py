@@ -149,10 +149,10 @@ class History:
     def add_version(self, version: Version) -> None:
         self._rows["versions"].append(_version_row(version))
 
-    def amend_version(self, version: Version, *, restoring: bool = False) -> None:
+    def amend_version(self, version: Version, *, restoring: bool = False, listed: bool = False) -> None:
         """One that is not stored, as retention has taken it, stays away unless it is being restored."""
         self._amendments["restored"] += [version.key] * restoring
-        self._amendments["amended"].append(_version_row(version))
+        self._amendments["amended"].append(_version_row(version, listed=listed))
 
     def withdraw_version(self, version: Version) -> None:
         self._amendments["withdrawn"].append(version.key)
@@ -176,13 +176,13 @@ class History:
             rows.clear()
 
 
-def _version_row(version: Version) -> list[object]:
+def _version_row(version: Version, *, listed: bool = False) -> list[object]:
     """A version made by a CREATE has no slot, so is in no list, until `repairs` finds that it stands."""
     creation = version.creation
     return [
         version.key,
         codec.encode(version),
-        None if creation else version_slot(version),
+        None if creation and not listed else version_slot(version),
         version.snapshot
         and ListOf.SNAPSHOT_VERSIONS.of_text(version.name, version.snapshot) + version.position,
         creation and version.name[1:] + creation.parent[1:] + encode_time(creation.ended),

@@ -9,6 +9,7 @@ from graph_store.model.runs import Run
 from graph_store.model.versions import Version
 from graph_store.writing.catalog import Catalog
 from graph_store.writing.history import version_slot
+from graph_store.writing.snapshots import Snapshots
 
 _NEWEST_RUN = f"""
 COLLECT {{
@@ -79,10 +80,12 @@ class Repairs:
     job_versions: list[tuple[str, str, str]] = field(default_factory=list)
     # An output, and the parent and start of a run that has or had it. No parent means any.
     writers: set[tuple[str, str | None, int]] = field(default_factory=set)
+    snapshots: Snapshots = field(default_factory=Snapshots)
 
     async def make(self, catalog: Catalog) -> None:
         await self._redate_job_versions(catalog)
         await self._settle_creations(catalog)
+        self.names |= await self.snapshots.settle(catalog)
         await self._reread_jobs(catalog)
         await self._reread_names(catalog)
 
@@ -127,6 +130,7 @@ class Repairs:
         if rows:
             await catalog.transaction.run(_SLOT_CREATIONS, versions=rows)
             self.names.update(version.name for version in versions)
+            self.snapshots.touched.update((each.name, each.snapshot) for each in versions if each.snapshot)
 
     async def _reread_jobs(self, catalog: Catalog) -> None:
         if not self.jobs:

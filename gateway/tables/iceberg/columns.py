@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -23,19 +22,7 @@ from pyiceberg.types import (
 from pyiceberg.utils.datetime import micros_to_timestamp
 
 from gateway.tables.iceberg.fields import Column
-
-
-@dataclass(frozen=True, slots=True)
-class ColumnStatistics:
-    name: str
-    type: str
-    value_count: int | None
-    null_count: int | None
-    nan_count: int | None
-    distinct_count: int | None
-    size_bytes: int | None
-    lower_bound: str | None
-    upper_bound: str | None
+from graph_store.model.statistics import ColumnFigures
 
 
 class Metrics(NamedTuple):
@@ -84,9 +71,9 @@ def combine(parts: Sequence[Metrics]) -> Metrics:
     )
 
 
-def column_statistics(column: Column, metrics: Metrics, distinct: int | None) -> ColumnStatistics:
+def column_statistics(column: Column, metrics: Metrics, distinct: int | None) -> ColumnFigures:
     kind = column.source.field_type
-    return ColumnStatistics(
+    return ColumnFigures(
         name=column.field.name,
         type=column.field.type,
         value_count=metrics.values,

@@ -6,13 +6,7 @@ from dataclasses import dataclass
 from pyiceberg.schema import Schema
 from pyiceberg.types import ListType, MapType, NestedField, StructType
 
-
-@dataclass(frozen=True, slots=True)
-class Field:
-    name: str
-    type: str
-    description: str | None
-    nullable: bool
+from graph_store.model.events import Field
 
 
 @dataclass(frozen=True, slots=True)

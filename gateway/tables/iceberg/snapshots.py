@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from pyiceberg.manifest import DataFileContent
@@ -11,14 +11,17 @@ from pyiceberg.table.refs import SnapshotRefType
 from pyiceberg.table.snapshots import Snapshot as SourceSnapshot
 
 from gateway.tables.folder import file_errors
-from gateway.tables.iceberg.columns import ColumnStatistics, Metrics, column_statistics, combine, metrics_of
-from gateway.tables.iceberg.fields import Column, Field, flatten
+from gateway.tables.iceberg.columns import Metrics, column_statistics, combine, metrics_of
+from gateway.tables.iceberg.fields import Column, flatten
 from gateway.tables.iceberg.file_io import ConfinedFileIO
 from gateway.tables.iceberg.manifests import Manifest, ManifestLists, live_files
 from gateway.tables.iceberg.metadata import SnapshotOutline, latest_metadata_file, read_metadata
 from gateway.tables.parsing import parsing
 from gateway.tables.roots import StorageRoots
 from graph_store.errors import NotFound
+from graph_store.imports import TableSnapshot
+from graph_store.model.events import Field
+from graph_store.model.statistics import ColumnFigures, Figures
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,7 @@ class Statistics:
     stored_records: int | None
     stored_files: int | None
     stored_bytes: int | None
-    columns: tuple[ColumnStatistics, ...]
+    columns: tuple[ColumnFigures, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,13 @@ class Snapshot:
     branches: tuple[str, ...]
     """The branches whose head it is, `main` included."""
     tags: tuple[str, ...]
+
+    def as_version(self) -> TableSnapshot:
+        said = {each.name: getattr(self.statistics, each.name) for each in fields(Statistics)}
+        counts = {name: count for name, count in said.items() if isinstance(count, int)}
+        figures = Figures(counts, list(self.statistics.columns))
+        protected = self.is_current or bool(self.branches or self.tags)
+        return TableSnapshot(self.id, self.at, self.fields, figures, protected)
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,4 +235,4 @@ def _summary(snapshot: SourceSnapshot) -> dict[str, str]:
 
 
 def _count(text: object) -> int | None:
-    return int(str(text)) if str(text).isdecimal() else None
+    return int(digits) if (digits := str(text)).isdecimal() and len(digits) < 19 else None

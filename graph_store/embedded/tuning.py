@@ -24,6 +24,8 @@ SETTINGS = {
     "server.http.enabled": "false",
     "dbms.usage_report.enabled": "false",
     "server.bolt.telemetry.enabled": "false",
+    # Keep-alives make the driver time every read, which is slow. `Liveness` notices silence sooner.
+    "server.bolt.connection_keep_alive_for_requests": "OFF",
     # Wrong guesses by another local program must not lock the gateway out; the password is unguessable.
     "dbms.security.auth_max_failed_attempts": "0",
     # Recovery replays what came after the last checkpoint, and only that is kept.
@@ -62,7 +64,11 @@ def size(value: str, setting: str) -> str:
 
 
 def configure(home: Home, port: int, page_cache: str) -> None:
-    chosen = {"server.bolt.listen_address": f"{HOST}:{port}", "server.memory.pagecache.size": page_cache}
+    chosen = {
+        "server.bolt.listen_address": f"{HOST}:{port}",
+        "server.bolt.advertised_address": f"{HOST}:{port}",
+        "server.memory.pagecache.size": page_cache,
+    }
     lines = [f"{name}={value}\n" for name, value in (SETTINGS | chosen).items()]
     (home.conf / "neo4j.conf").write_text("".join(lines))
     for file, log, level in (

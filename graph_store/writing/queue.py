@@ -5,11 +5,14 @@ import logging
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 
 from neo4j.exceptions import Neo4jError
 
-from graph_store.database import Database
+from graph_store.database import Database, OutOfMemory
 from graph_store.errors import BadInput, GatewayError, Unavailable
+from graph_store.failures import Failure, failure_of
 from graph_store.model.events import Event, Outcome
 from graph_store.writing.batch import store_events
 
@@ -17,6 +20,11 @@ log = logging.getLogger(__name__)
 
 BATCH_EVENTS = 500
 BATCH_BYTES = 8 * 2**20
+# Also the longest that a gateway which vanishes in mid-batch can keep others waiting for its locks.
+_BATCH_SECONDS = 120
+_PAUSES_BEFORE_ATTEMPTS_ALONE = (0, 0.1, 0.4)
+# This statement is itself one of them.
+_TRANSACTIONS = "SHOW TRANSACTIONS YIELD transactionId RETURN count(*)"
 
 Result = Outcome | GatewayError
 
@@ -58,7 +66,14 @@ class Writer:
     async def _drain(self) -> None:
         while self._waiting:
             requests = self._next_batch()
-            results = iter(await self._store([event for request in requests for event in request.events]))
+            events = [event for request in requests for event in request.events]
+            try:
+                results = iter(await self._store(events))
+            except Unavailable as outage:
+                # Those who wait behind are told now, while their clients still listen.
+                requests += self._waiting
+                self._waiting.clear()
+                results = repeat(outage)
             for request in requests:
                 self.queued -= len(request.events)
                 answer = [next(results) for _ in request.events]
@@ -76,18 +91,60 @@ class Writer:
         return requests
 
     async def _store(self, events: list[Event]) -> list[Result]:
-        """A batch that is refused is halved until the event at fault stands alone."""
+        """A batch that fails is halved until the event at fault stands alone. Raises only for an outage."""
+        stored = await self._attempt(events)
+        if not isinstance(stored, Exception):
+            return list(stored)
+        if len(events) == 1:
+            return [await self._judge(events[0])]
+        half = len(events) // 2
+        return await self._store(events[:half]) + await self._store(events[half:])
+
+    async def _attempt(self, events: list[Event]) -> list[Outcome] | Exception:
         try:
-            return list(await self._database.write(lambda transaction: store_events(transaction, events)))
-        except Unavailable as error:
-            return [error] * len(events)
+            return await self._database.write(partial(store_events, events=events), seconds=_BATCH_SECONDS)
+        except OutOfMemory as error:
+            return error
+        except Unavailable:
+            raise
         except Exception as error:
-            if len(events) > 1:
-                half = len(events) // 2
-                return await self._store(events[:half]) + await self._store(events[half:])
-            if isinstance(error, Neo4jError):
-                # Its message may quote the event, so only the code is logged.
-                log.error("Neo4j refused an event: %s", error.code)
-                return [BadInput(f"Neo4j refused the event ({error.code}).")]
-            log.exception("An event could not be stored.")
-            return [GatewayError("The event could not be stored. The gateway's log has the cause.")]
+            return error
+
+    async def _judge(self, event: Event) -> Result:
+        """Producers never resend a rejected event, so it must fail every time, and by a fault of its own."""
+        undisturbed = True
+        for pause in _PAUSES_BEFORE_ATTEMPTS_ALONE:
+            await asyncio.sleep(pause)
+            undisturbed &= await self._is_neo4j_idle()
+            stored = await self._attempt([event])
+            if not isinstance(stored, Exception):
+                return stored[0]
+            if isinstance(stored, Neo4jError) and failure_of(stored) in (Failure.REFUSED, Failure.TOO_LARGE):
+                break
+        return _verdict(stored, undisturbed and await self._is_neo4j_idle())
+
+    async def _is_neo4j_idle(self) -> bool:
+        try:
+            return bool(await self._database.write(lambda transaction: transaction.run(_TRANSACTIONS)) == 1)
+        except (Neo4jError, OutOfMemory):
+            return False
+
+
+def _verdict(error: Exception, undisturbed: bool) -> GatewayError:
+    if isinstance(error, OutOfMemory):
+        if not undisturbed:
+            return error
+        log.error("An event is too large for Neo4j's heap.")
+        return BadInput(
+            "The event needs more memory than Neo4j has (GATEWAY_NEO4J_HEAP for the private one)."
+        )
+    if isinstance(error, Neo4jError):
+        # Its message may quote the event, so only the code is logged.
+        log.error("Neo4j did not store an event: %s", error.code)
+        if failure_of(error) in (Failure.REFUSED, Failure.TOO_LARGE):
+            return BadInput(f"Neo4j refused the event ({error.code}).")
+        return Unavailable(f"Neo4j failed to store the event ({error.code}). Try again shortly.")
+    log.error("An event could not be stored.", exc_info=error)
+    if isinstance(error, MemoryError):
+        return Unavailable("The gateway is short of memory. Try again shortly.")
+    return GatewayError("The event could not be stored. The gateway's log has the cause.")

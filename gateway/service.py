@@ -24,7 +24,9 @@ class Service:
 async def open_service(settings: Settings, address: Address) -> AsyncIterator[Service]:
     """Connects and migrates. On the way out, it stores the events that are still queued."""
     storage = Storage(settings.storage_roots, settings.min_file_age_seconds)
-    async with Database(address, query_timeout=settings.query_timeout_seconds) as database:
+    async with Database(
+        address, query_timeout=settings.query_timeout_seconds, read_from_replicas=settings.read_from_replicas
+    ) as database:
         await migrate(database)
         writer = Writer(database, settings.max_queued_events)
         try:

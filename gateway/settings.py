@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     neo4j_username: str = Field("neo4j", validation_alias="NEO4J_USERNAME")
     neo4j_password: SecretStr = Field(SecretStr(""), validation_alias="NEO4J_PASSWORD")
     neo4j_database: str = Field("neo4j", validation_alias="NEO4J_DATABASE")
+    read_from_replicas: bool = False
 
     max_body_bytes: PositiveInt = 64 * 2**20
     max_buffered_bytes: PositiveInt = 256 * 2**20

@@ -169,9 +169,9 @@ class History:
 
     async def write(self, entities: list[list[object]]) -> None:
         if entities or any(self._rows.values()):
-            await self._transaction.run(_WRITE, entities=entities, now=now(), **self._rows)
+            self._transaction.defer(_WRITE, entities=entities, now=now(), **self._rows)
         if any(self._amendments.values()):
-            await self._transaction.run(_AMEND, **self._amendments)
+            self._transaction.defer(_AMEND, **self._amendments)
         for rows in (*self._rows.values(), *self._amendments.values()):
             rows.clear()
 

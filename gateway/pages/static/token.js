@@ -8,6 +8,10 @@ export function authorization() {
   return token ? { Authorization: `Bearer ${token}` } : {};
 }
 
+export function forgetToken() {
+  sessionStorage.removeItem(KEY);
+}
+
 /** Resolves to whether a token was given. Requests that are refused together share one dialog. */
 export function askForToken() {
   asking ??= showDialog().finally(() => (asking = null));
@@ -42,7 +46,7 @@ function showDialog() {
   dialog.querySelector("strong").textContent = sessionStorage.getItem(KEY)
     ? "The gateway did not accept that token."
     : "This gateway needs a token.";
-  sessionStorage.removeItem(KEY);
+  forgetToken();
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

@@ -1,0 +1,1 @@
+from tests.lineage.conftest import ask as ask

@@ -1,5 +1,6 @@
 """How typed values are held in Neo4j's properties: MessagePack, compressed where it is large or cold."""
 
+import threading
 from functools import cache
 from typing import Any, TypeVar
 
@@ -9,9 +10,26 @@ import zstandard
 T = TypeVar("T")
 
 encode = msgspec.msgpack.Encoder().encode
-compress = zstandard.ZstdCompressor(level=3).compress
-decompress = zstandard.ZstdDecompressor().decompress
 _to_json = msgspec.json.Encoder().encode
+
+
+class _Zstandard(threading.local):
+    """Its contexts are costly to make, and cannot be shared between threads."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=3).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_zstandard = _Zstandard()
+
+
+def compress(data: bytes) -> bytes:
+    return _zstandard.compress(data)
+
+
+def decompress(data: bytes) -> bytes:
+    return _zstandard.decompress(data)
 
 
 @cache

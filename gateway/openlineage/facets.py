@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import msgspec
 
+from gateway.cache import SizedCache
 from gateway.openlineage import wire
 from gateway.openlineage.documents import canonical
 from gateway.openlineage.lineage_facets import read_column_lineage, read_dataset_lineage, read_job_lineage
@@ -20,8 +22,17 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _ZONE_NAME = re.compile(r"\[[^\[\]]*\]$")
 _TEXT_FIELDS = {"documentation": "description", "sourceCodeLocation": "url", "jobType": "processingType"}
+_ABOUT_THE_MENTION = {
+    "symlinks",
+    "lifecycleStateChange",
+    "dataQualityAssertions",
+    "version",
+    "icebergCommitReport",
+}
 # Flink's default catalog lives only as long as one job, so its names join nothing.
 _LOCAL_NAMES = "default_catalog."
+# A job sends the same facets with every event of every run, and each is read only the first time.
+_KNOWN: SizedCache[Facet] = SizedCache(32 * 2**20)
 
 
 def read_time(text: str) -> int:
@@ -51,8 +62,8 @@ def read_run(job: Ref, run: wire.Run) -> RunReport:
 
 
 def read_facets(owner: Ref, facets: object) -> dict[str, Facet]:
-    read = {name: _facet(owner, name, said) for name, said in _map(facets).items() if said is not None}
-    return {name: facet for name, facet in read.items() if facet}
+    read = _map(facets).items()
+    return {name: facet for name, said in read if said is not None and (facet := _facet(owner, name, said))}
 
 
 def read_mention(dataset: wire.Dataset, access_facets: object) -> Mention:
@@ -60,6 +71,9 @@ def read_mention(dataset: wire.Dataset, access_facets: object) -> Mention:
     own, access = _map(dataset.facets), _map(access_facets)
     mention = Mention(ref, read_facets(ref, own), list(access))
     facets = own | access  # producers disagree on where some facets belong
+    mention.figures = read_figures(facets)
+    if facets.keys().isdisjoint(_ABOUT_THE_MENTION):
+        return mention
     if symlinks := _shaped(own.get("symlinks"), wire.Symlinks):
         mention.symlinks = [
             (dataset_ref(link.namespace, link.name), (link.type or "").upper())
@@ -77,7 +91,6 @@ def read_mention(dataset: wire.Dataset, access_facets: object) -> Mention:
     mention.snapshot = text_at(own, "version", "datasetVersion") or text_at(
         facets, "icebergCommitReport", "snapshotId"
     )
-    mention.figures = read_figures(facets)
     return mention
 
 
@@ -85,13 +98,22 @@ def _facet(owner: Ref, name: str, said: Any) -> Facet | None:
     if type(said) is dict and said.get("_deleted") is True:
         return Facet(b"", "")
     raw = canonical(said)
-    facet = Facet(raw, digest(name.encode() + raw))
-    try:
+    key = digest(name.encode() + raw)
+    if name == "lineage":  # what it means depends on its owner
+        return _read_facet(Facet(raw, key), name, said, owner)
+    if known := _KNOWN.get(key):
+        return known
+    facet = _read_facet(Facet(raw, key), name, said, owner)
+    return facet and _KNOWN.add(key, facet)
+
+
+def _read_facet(facet: Facet, name: str, said: Any, owner: Ref) -> Facet | None:
+    raw = facet.raw
+    with suppress(msgspec.ValidationError, ValueError):
         if name == "schema":
-            fields = msgspec.convert(said, wire.Schema).fields
-            if not fields:
+            if not msgspec.convert(said, wire.Schema).fields:
                 return None  # an empty schema is no schema
-            facet.meaning = lambda: list({field.name: field for field in _flattened(fields, "")}.values())
+            facet.meaning = lambda: _fields(msgspec.json.decode(raw, type=wire.Schema))
         elif name == "columnLineage":
             read_column_lineage(facet, msgspec.convert(said, wire.ColumnLineage))
         elif name in _TEXT_FIELDS:
@@ -108,9 +130,11 @@ def _facet(owner: Ref, name: str, said: Any) -> Facet | None:
             read_job_lineage(facet, msgspec.convert(said, wire.JobLineage), owner)
         elif name == "lineage":
             read_dataset_lineage(facet, msgspec.convert(said, wire.LineageEntry), owner)
-    except (msgspec.ValidationError, ValueError):
-        pass
     return facet
+
+
+def _fields(schema: wire.Schema) -> list[Field]:
+    return list({field.name: field for field in _flattened(schema.fields or [], "")}.values())
 
 
 def _flattened(fields: list[wire.SchemaField], prefix: str) -> Iterator[Field]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from gateway.openlineage import wire
 from graph_store.model.events import ColumnLineage, ColumnLink, Facet, LineageEntry, Transformation
 from graph_store.model.keys import DATASET, Ref, dataset_ref, job_ref
@@ -19,8 +21,13 @@ def read_column_lineage(facet: Facet, said: wire.ColumnLineage) -> None:
         how = _transformations(source.transformations) or _legacy(legacy)
         return ColumnLink(refs[source.namespace, source.name].key, source.field, target, how)
 
+    raw = facet.raw
+
     def meaning() -> ColumnLineage:
-        columns = sorted(fields)
+        # Read again from the text, so that a remembered facet does not hold on to its parsed form.
+        said = msgspec.json.decode(raw, type=wire.ColumnLineage)
+        fields, wide = said.fields or {}, said.dataset or []
+        columns = list(fields)
         links = [link(s, name, fields[name]) for name in columns for s in fields[name].input_fields or ()]
         return ColumnLineage(columns, links + [link(source, None, None) for source in wide])
 

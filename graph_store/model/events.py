@@ -86,6 +86,11 @@ class Facet(Struct):
     names: tuple[Ref, ...] = ()
     dataset_wide: bool = False
 
+    @property
+    def size_bytes(self) -> int:
+        """Roughly, in memory."""
+        return len(self.raw) + len(self.text or "") + 600 + 300 * (len(self.names) + len(self.labels))
+
 
 class Check(Struct):
     name: str

@@ -9,6 +9,7 @@ which is what sets these widths.
 
 import time
 from enum import StrEnum
+from functools import lru_cache
 from hashlib import sha256
 
 import msgspec
@@ -85,14 +86,17 @@ def key_of(kind: str, *identity: object) -> str:
     return kind + digest(_pack((kind, identity)))
 
 
+@lru_cache(maxsize=8192)
 def job_ref(namespace: str, name: str) -> Ref:
     return Ref(key_of(JOB, namespace, name), namespace, name)
 
 
+@lru_cache(maxsize=8192)
 def dataset_ref(namespace: str, name: str) -> Ref:
     return Ref(key_of(DATASET, namespace, name), namespace, name)
 
 
+@lru_cache(maxsize=8192)
 def namespace_key(name: str) -> str:
     return key_of(NAMESPACE, name)
 

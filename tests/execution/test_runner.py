@@ -7,7 +7,7 @@ import strawberry
 from strawberry.extensions import DisableIntrospection
 
 from gateway.api.execution import Runner
-from gateway.api.execution.cache import SizedCache
+from gateway.cache import SizedCache
 from gateway.settings import Settings
 from tests.support.library_schema import SCHEMA, Book, Context, Query, ask, library, refusal, shelf
 

@@ -19,12 +19,12 @@ from graphql.execution import Executor
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.utils.await_maybe import await_maybe
 
-from gateway.api.execution.cache import SizedCache
 from gateway.api.execution.cost import check_estimate
 from gateway.api.execution.document import Document, read_document
 from gateway.api.execution.executor import Execution
 from gateway.api.execution.failures import InvalidRequest, field_errors, request_errors
 from gateway.api.execution.plan import Plan, make_plan
+from gateway.cache import SizedCache
 from gateway.settings import Settings
 from graph_store.errors import BadInput, LimitExceeded
 

@@ -8,7 +8,7 @@ from graph_store.database import Database
 from graph_store.errors import SetupError
 
 _INDEXED = {
-    "Entity": ["sort", "inNamespace", "underParent", "recent", "deletedAt"],
+    "Entity": ["sort", "inNamespace", "underParent", "recent", "recentHere", "tagged", "deletedAt"],
     "Namespace": ["sort", "deletedAt"],
     "Mark": ["slot"],
     "Run": ["key"],
@@ -39,6 +39,8 @@ _MIGRATIONS = [
             for name in names
         ),
         "CREATE INDEX EDGE_listing IF NOT EXISTS FOR ()-[r:EDGE]-() ON (r.listing)",
+        "CREATE FULLTEXT INDEX Entity_words IF NOT EXISTS FOR (n:Entity) ON EACH [n.words, n.lot] "
+        "OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace', `fulltext.eventually_consistent`: false}}",
     ],
 ]
 FORMAT = len(_MIGRATIONS)

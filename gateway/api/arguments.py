@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import strawberry
 
+from gateway.api.unknown import UnknownName
 from graph_store.errors import NotFound
 from graph_store.model.keys import dataset_ref, job_ref
 
@@ -39,7 +40,7 @@ class Ref:
         return dataset_ref(self.namespace, self.name).key
 
     def missing(self, kind: str) -> NotFound:
-        return NotFound(f"There is no {kind} named {self.name!r} in the namespace {self.namespace!r}.")
+        return UnknownName((job_ref if kind == "job" else dataset_ref)(self.namespace, self.name))
 
 
 JobRef = Annotated[Ref, argument("The job.")]

@@ -13,9 +13,9 @@ from gateway.api.context import Context, Info
 from gateway.api.datasets import Dataset
 from gateway.api.execution import batched
 from gateway.api.jobs import Job
+from gateway.api.unknown import UnknownColumn
 from gateway.api.walks import Depth, Limit, Time, Way, check_size, scope_of
-from graph_store.errors import NotFound
-from graph_store.model.keys import JOB, KEY_WIDTH
+from graph_store.model.keys import JOB, KEY_WIDTH, dataset_ref
 from graph_store.model.walks import Direction
 from graph_store.reading import column_lineage as stored
 from graph_store.reading.column_lineage import ColumnGraph, ColumnSearch, Source
@@ -113,7 +113,7 @@ class ColumnLineageQueries:
         if graph is None:
             raise dataset.missing("dataset")
         if column is not None and not graph.walk.depths:
-            raise NotFound(f"The dataset {dataset.name!r} has no column named {column!r}.")
+            raise UnknownColumn(dataset_ref(dataset.namespace, dataset.name), column)
         return _graph(graph, search)
 
 

@@ -5,13 +5,16 @@ import strawberry
 from gateway.api.column_lineage import ColumnLineageQueries
 from gateway.api.datasets import DatasetQueries
 from gateway.api.deletion import DeletionMutations
+from gateway.api.edits import EditMutations
 from gateway.api.events import EventMutations, EventQueries
 from gateway.api.execution import build_schema
 from gateway.api.jobs import JobQueries
 from gateway.api.lineage import LineageQueries
 from gateway.api.namespaces import NamespaceQueries
 from gateway.api.nodes import NodeQueries
+from gateway.api.overview import OverviewQueries
 from gateway.api.runs import RunQueries
+from gateway.api.search import SearchQueries
 
 
 @strawberry.type(description="What can be asked.")
@@ -23,7 +26,9 @@ class Query(
     LineageQueries,
     NamespaceQueries,
     NodeQueries,
+    OverviewQueries,
     RunQueries,
+    SearchQueries,
 ):
     pass
 
@@ -31,6 +36,7 @@ class Query(
 @strawberry.type(description="What can be changed.")
 class Mutation(
     DeletionMutations,
+    EditMutations,
     EventMutations,
 ):
     pass

@@ -90,8 +90,12 @@ class EntityRef:
             return self.job.value.missing("job")
         if self.dataset:
             return self.dataset.value.missing("dataset")
-        given = self.id or self.node_id
-        return NotFound(f"There is no job or dataset with the id {given and given.value!r}.")
+        if self.node_id:
+            kind, _, rest = self.node_id.value.partition(":")
+            # A namespace has more colons than a name does, as in postgres://host:5432.
+            namespace, _, name = rest.rpartition(":")
+            return Ref(namespace=namespace, name=name).missing(kind)
+        return NotFound(f"There is no job or dataset with the id {self.id and self.id.value!r}.")
 
 
 def _readings(node_id: str, longest: int) -> list[str]:

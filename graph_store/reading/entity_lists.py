@@ -1,7 +1,7 @@
 """Lists of jobs, datasets and namespaces, read from the index that narrows them most."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from typing import Self
@@ -12,6 +12,10 @@ from graph_store.model.runs import RunState
 from graph_store.reading.entities import ENTITY, NAMESPACE, Entity, Namespace
 from graph_store.reading.paging import END, Page
 from graph_store.reading.scope import visible
+from graph_store.reading.search import named_like
+
+# Text that is in more names than this is met soon enough by reading the list in its order.
+_MOST_NAMED = 1000
 
 
 class Deleted(StrEnum):
@@ -39,17 +43,16 @@ _LABELLED = f"""
 MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH list.labels[0]
 MATCH (e:Entity {{key: right(m.slot, {KEY_WIDTH})}})
 """
-_OF_NAMESPACE = f"""
-MATCH (n:Entity) USING INDEX n:Entity(inNamespace) WHERE n.inNamespace STARTS WITH list.namespace + list.kind
-{_AS_HEAD}
-"""
+_NAMED = "UNWIND list.named AS key MATCH (e:Entity {key: key}) "
 _HIDDEN = "MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL "
 # Each binds `e` and its `place`, in order. Keyed by what narrows the list, and whether newest is first.
 _SOURCES = {
     ("all", False): _scan("sort") + "WITH n AS e, place",
     ("all", True): _scan("recent", "DESC") + "WITH n AS e, place",
     ("namespace", False): _scan("inNamespace") + _AS_HEAD,
-    ("namespace", True): _OF_NAMESPACE + _sorted("recent", "DESC"),
+    ("namespace", True): _scan("recentHere", "DESC") + _AS_HEAD,
+    ("name", False): _NAMED + _sorted("sort"),
+    ("name", True): _NAMED + _sorted("recent", "DESC"),
     ("label", False): _LABELLED + _sorted("sort"),
     ("label", True): _LABELLED + _sorted("recent", "DESC"),
     ("hidden", False): _HIDDEN + _sorted("sort"),
@@ -112,6 +115,8 @@ class EntityList:
     children_of: str | None = None
     producers_of: str | None = None
     consumers_of: str | None = None
+    # What the search index offers for `name_contains`.
+    named: Sequence[str] | None = None
 
     @property
     def order(self) -> str:
@@ -121,9 +126,10 @@ class EntityList:
     async def pages(
         cls, database: Runs, listings: Sequence[Self], first: int, after: str | None
     ) -> list[Page[Entity]]:
-        statement = _statement(listings[0]._source, counting=False)
+        narrowed = [await each._narrowed(database) for each in listings]
+        statement = _statement(narrowed[0]._source, counting=False)
         answers = await database.run(
-            statement, lists=[each._row(after) for each in listings], limit=first + 1
+            statement, lists=[each._row(after) for each in narrowed], limit=first + 1
         )
         return [Page.of(rows, first, Entity.of) for rows in answers]
 
@@ -133,8 +139,16 @@ class EntityList:
         if listings == [cls(model.kind, model.newest_first)]:
             label = "Job" if model.kind == JOB else "Dataset"
             return [await database.run(_COUNT_ALL.format(label=label, hidden=_HIDDEN))]
-        statement = _statement(model._source, counting=True)
-        return list(await database.run(statement, lists=[each._row(None) for each in listings]))
+        narrowed = [await each._narrowed(database) for each in listings]
+        statement = _statement(narrowed[0]._source, counting=True)
+        return list(await database.run(statement, lists=[each._row(None) for each in narrowed]))
+
+    async def _narrowed(self, database: Runs) -> Self:
+        """Only a root field filters by name, so this is one statement for the request's one list."""
+        if not self.name_contains:
+            return self
+        named = await named_like(database, self.kind, self.name_contains, self.namespace, _MOST_NAMED)
+        return replace(self, named=named)
 
     @property
     def _labels(self) -> list[str]:
@@ -146,6 +160,7 @@ class EntityList:
         narrowing = {
             "parent": self.children_of,
             "dataset": self.producers_of or self.consumers_of,
+            "name": self.named is not None,
             "label": self._labels,
             "namespace": self.namespace is not None,
             "hidden": self.deleted is Deleted.ONLY,
@@ -156,7 +171,7 @@ class EntityList:
         source = self._source[0]
         namespace = None if self.namespace is None else namespace_key(self.namespace)
         if self.newest_first:
-            prefix = self.kind
+            prefix = f"{namespace}{self.kind}" if source == "namespace" else self.kind
             low, high = prefix, prefix + (after or END)
         else:
             subject = {
@@ -168,7 +183,7 @@ class EntityList:
             low, high = prefix + (after or ""), f"{subject};"  # a semicolon sorts right after a colon
         states = self.latest_run_states
         return {
-            "kind": self.kind,
+            "named": self.named,
             "prefix": prefix,
             "low": low,
             "high": high,

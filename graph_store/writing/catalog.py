@@ -13,7 +13,7 @@ from graph_store import codec
 from graph_store.database import Transaction
 from graph_store.model.aliases import groups
 from graph_store.model.facts import DatasetFacts, Facts, JobFacts
-from graph_store.model.keys import JOB, Ref, encode_time
+from graph_store.model.keys import JOB, KEY_WIDTH, Ref, encode_time
 from graph_store.model.ledger import Ledger
 
 # Keys come sorted, so that gateways take their locks in one order. Setting a property takes the lock
@@ -26,12 +26,21 @@ CALL () {
   RETURN collect([e.card, e.facts, e.merged, e.ledger, e.shown, e.deletedAt]) AS entities
 }
 """
-SAVE = """
-CALL () {
+SAVE = f"""
+CALL () {{
   UNWIND $entities AS row
-  MATCH (e:Entity {key: row[0]})
+  MATCH (e:Entity {{key: row[0]}})
   SET e.facts = row[1], e.merged = row[2], e.ledger = row[3], e.recent = row[4], e.latestState = row[5]
-}
+  WITH e, row[4] AS recent WHERE recent IS NOT NULL
+  SET e.recentHere = left(e.inNamespace, {KEY_WIDTH}) + recent
+}}
+CALL () {{
+  UNWIND [row IN $entities WHERE row[2] IS NOT NULL] AS row
+  MATCH (e:Entity {{key: row[0]}})
+  UNWIND e.names[1..] AS name
+  MATCH (alias:Entity {{key: name}})
+  SET alias.recentHere = left(alias.inNamespace, {KEY_WIDTH}) + row[4]
+}}
 """
 _NAMES = "UNWIND $keys AS key MATCH (e:Entity {key: key}) RETURN collect([key, e.names])"
 
@@ -56,6 +65,12 @@ class Entry:
     def view(self) -> Facts:
         """For a head, what is known under all its names."""
         return self.merged or self.facts
+
+    @property
+    def recent(self) -> str | None:
+        """Its place in the list of what was recently updated."""
+        listed = self.shown == self.key and self.view.is_listed
+        return self.key[0] + encode_time(self.view.period[1]) + self.key if listed else None
 
     @property
     def job(self) -> JobFacts:
@@ -139,11 +154,9 @@ class Catalog:
             if not entry.changed:
                 continue
             key, facts = entry.key, entry.facts
-            listed = entry.shown == key and entry.view.is_listed
-            recent = key[0] + encode_time(entry.view.period[1]) + key if listed else None
             state = facts.latest_run[1].value if isinstance(facts, JobFacts) and facts.latest_run else None
             merged = entry.merged and codec.encode(entry.merged)
-            rows.append([key, codec.encode(facts), merged, entry.stored_ledger, recent, state])
+            rows.append([key, codec.encode(facts), merged, entry.stored_ledger, entry.recent, state])
             entry.changed = False
         return rows
 

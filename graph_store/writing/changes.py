@@ -63,7 +63,7 @@ class Changes:
         await shift_claims(catalog, history, shifts, self.claims)
         await self.repairs.make(catalog)
         await history.write(catalog.changed_rows())
-        await relist(catalog)
+        await relist(catalog, history)
 
 
 def _effect(version: Version) -> tuple[object, ...]:

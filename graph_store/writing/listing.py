@@ -1,9 +1,14 @@
 """Keeps up what the lists of jobs, datasets and namespaces are read from. A repeat run changes none of it."""
 
+from collections.abc import Sequence
+
 from graph_store import codec
-from graph_store.model.facts import JobFacts
+from graph_store.model import words
+from graph_store.model.events import Field
+from graph_store.model.facts import DatasetFacts, JobFacts
 from graph_store.model.keys import JOB, MOMENT_WIDTH, Ref, label_list, namespace_key, sort_key
 from graph_store.writing.catalog import Catalog, Entry
+from graph_store.writing.history import History
 
 # In `inNamespace`, this takes the place of the kind for a name that only column lineage gives.
 _UNLISTED = "x"
@@ -30,7 +35,7 @@ FOREACH (_ IN CASE row.label WHEN 'Dataset' THEN [1] ELSE [] END | SET e:Dataset
 """
 
 
-async def relist(catalog: Catalog) -> None:
+async def relist(catalog: Catalog, history: History) -> None:
     """Lists afresh whatever is new, regrouped, hidden or restored, or has changed how it is found."""
     stale = [
         entry.key
@@ -45,13 +50,14 @@ async def relist(catalog: Catalog) -> None:
     namespaces = {
         entry.ref.namespace for group in groups if group[0].view.is_listed for entry in group if entry.ref
     }
+    schemas = await history.meanings(filter(None, map(_schema, groups)), list[Field])
     await catalog.transaction.run(
         _RELIST,
         namespaces=sorted(
             [key := namespace_key(name), name, sort_key(Ref(key, "", name))] for name in namespaces
         ),
         blank=blank,
-        entities=[row for group in groups for row in _rows(group)],
+        entities=[row for group in groups for row in _rows(group, schemas.get(_schema(group), ()))],
     )
     for key in blank:
         del catalog.entries[key]
@@ -59,29 +65,41 @@ async def relist(catalog: Catalog) -> None:
         group[0].listing = group[0].view.listing
 
 
-def _rows(group: list[Entry]) -> list[dict[str, object]]:
+def _schema(group: list[Entry]) -> str:
+    view = group[0].view
+    return view.schema or "" if isinstance(view, DatasetFacts) else ""
+
+
+def _rows(group: list[Entry], schema: Sequence[Field]) -> list[dict[str, object]]:
     head, refs = group[0], [entry.ref for entry in group if entry.ref]
     view, kind, order = head.view, head.key[0], sort_key(refs[0])
     labels = {label_list(kind, "tag", tag.key) for tag in view.tags if tag.column is None}
     labels |= {label_list(kind, "owner", owner.key) for owner in view.owners}
+    tag_keys = sorted(key for _, key in {(tag.column, tag.key) for tag in view.tags})
     of_head = {
         "names": [ref.key for ref in refs] if len(refs) > 1 else None,
         "sort": f"{kind}:{order}",
         "underParent": f"{view.parent[1]}:{order}" if isinstance(view, JobFacts) and view.parent else None,
         "foldedNames": [ref.name.casefold() for ref in refs],
         "labels": [list_id + "0" * MOMENT_WIDTH + head.key for list_id in sorted(labels)] or None,
+        "tagKeys": tag_keys or None,
+        "tagged": bool(tag_keys) or None,
+        "words": words.tokens(refs, view, schema) if view.is_listed else None,
+        "lot": words.lot(head.key),
     }
     rows: list[dict[str, object]] = []
     namespaces = set()
     for entry, ref in zip(group, refs, strict=True):
         listed = entry is head and head.view.is_listed
         # A dataset is listed once in each namespace that it has a name in, in the order of its shown name.
-        place = f"{namespace_key(ref.namespace)}{kind if head.view.is_listed else _UNLISTED}:{order}"
+        namespace, first = namespace_key(ref.namespace), ref.namespace not in namespaces
+        place = f"{namespace}{kind if head.view.is_listed else _UNLISTED}:{order}"
         properties = {
             "card": codec.to_card(ref),
             "shown": None if entry is head else head.key,
             "deletedAt": head.deleted_at,
-            "inNamespace": None if ref.namespace in namespaces else place,
+            "inNamespace": place if first else None,
+            "recentHere": namespace + recent if first and (recent := head.recent) else None,
             **(of_head if listed else dict.fromkeys(of_head)),
         }
         namespaces.add(ref.namespace)

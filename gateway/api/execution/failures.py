@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from graphql import FieldNode, GraphQLError
@@ -14,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 INTERNAL_MESSAGE = "The gateway failed unexpectedly. Its log has the details."
 
+_MOST_EXPLAINED = 10
+
 Error = dict[str, Any]
 
 
@@ -22,6 +25,14 @@ class InvalidRequest(Exception):
 
     def __init__(self, errors: Sequence[GraphQLError]) -> None:
         self.errors = errors
+
+
+class Explicable(GatewayError):
+    """An error that has more to say once the store has been asked, which whoever raises it cannot wait for."""
+
+    async def advice(self, context: Any) -> str:
+        """Text to follow its message."""
+        raise NotImplementedError
 
 
 class FieldFailure(NamedTuple):
@@ -35,6 +46,13 @@ def request_errors(cause: Exception) -> list[Error]:
     if isinstance(cause, InvalidRequest):
         return [{**error.formatted, "extensions": {"code": BadInput.code}} for error in cause.errors]
     return [_describe(cause, log=True)]
+
+
+async def explain(failures: Iterable[FieldFailure], context: object) -> None:
+    causes = dict.fromkeys(cause for cause, _, _ in failures if isinstance(cause, Explicable))
+    for cause in list(causes)[:_MOST_EXPLAINED]:
+        with suppress(GatewayError):  # the error stands without its advice
+            cause.args = (f"{cause}{await cause.advice(context)}",)
 
 
 def field_errors(failures: Iterable[FieldFailure]) -> list[Error]:

@@ -22,7 +22,7 @@ from strawberry.utils.await_maybe import await_maybe
 from gateway.api.execution.cost import check_estimate
 from gateway.api.execution.document import Document, read_document
 from gateway.api.execution.executor import Execution
-from gateway.api.execution.failures import InvalidRequest, field_errors, request_errors
+from gateway.api.execution.failures import InvalidRequest, explain, field_errors, request_errors
 from gateway.api.execution.plan import Plan, make_plan
 from gateway.cache import SizedCache
 from gateway.settings import Settings
@@ -146,6 +146,7 @@ class Runner:
         try:
             async with asyncio.timeout(None if mutating else seconds):
                 data, failures = await execution.run(plan.root, serially=mutating)
+                await explain(failures, stock.context_value)
             errors = field_errors(failures) if failures else None
         except TimeoutError:
             message = (

@@ -4,7 +4,7 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from gateway import pages
@@ -26,7 +26,7 @@ def create_app(service: Service, cache: Cache) -> Starlette:
         return json_response({"status": "ok"})
 
     async def home(_: Request) -> Response:
-        return RedirectResponse("graphql")
+        return pages.page("viewer.html")
 
     async def failure(request: Request, error: Exception) -> Response:
         assert isinstance(error, GatewayError)

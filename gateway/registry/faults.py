@@ -10,6 +10,8 @@ MAX_NAME_LENGTH = 4096
 MAX_FLATTENED_CHARACTERS = 16_000_000
 MAX_PRECISION = 38
 
+TOO_LARGE = f"The schema is larger than the limit of {MAX_BYTES // 2**20} MB."
+
 Place = int | str
 """Where something is in an upload: a line number or a JSON path."""
 

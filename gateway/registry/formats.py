@@ -5,9 +5,10 @@ from enum import StrEnum
 from typing import Any
 
 from gateway.registry import copybook, json_document, spark
-from gateway.registry.faults import MAX_BYTES, Fault, quote
+from gateway.registry.faults import MAX_BYTES, TOO_LARGE, Fault, quote
 from gateway.registry.structure import DataType, ParsedSchema, describe
 from graph_store.errors import BadInput
+from graph_store.model.registry import Upload
 
 
 class SchemaFormat(StrEnum):
@@ -61,10 +62,20 @@ def parse(format: SchemaFormat, content: str) -> ParsedSchema:
     return describe(root)
 
 
+def read_upload(format: SchemaFormat, content: str, file_name: str | None) -> Upload:
+    parsed = parse(format, content)
+    return Upload(format.value, file_name, content, parsed.fields, parsed.spark_struct)
+
+
+def plain_text(content: str) -> str:
+    """Without what only tells the system that it was saved on."""
+    return content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _text(content: str) -> str:
     if len(content) > MAX_BYTES or len(content.encode(errors="replace")) > MAX_BYTES:
-        raise BadInput(f"The schema is larger than the limit of {MAX_BYTES // 2**20} MB.")
-    text = content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        raise BadInput(TOO_LARGE)
+    text = plain_text(content)
     if stray := _NOT_TEXT.search(text):
         line = text.count("\n", 0, stray.start()) + 1
         raise Fault(line, f"{stray[0]!r} is not text; upload the schema itself, saved as UTF-8")

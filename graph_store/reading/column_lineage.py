@@ -89,7 +89,7 @@ def links_statement(search: ColumnSearch, steps: int) -> str:
     """
 
 
-def _first_statement(search: ColumnSearch, one_column: bool) -> str:
+def first_statement(search: ColumnSearch, one_column: bool) -> str:
     scope = search.scope
     linked = f"""EXISTS {{
       MATCH (c)-[r:{scope.types("DERIVES", "INFLUENCES", "NAMED")}]-()
@@ -117,7 +117,7 @@ async def column_lineage(
     answers = await asyncio.gather(
         *(
             database.run(
-                _first_statement(part, column is not None),
+                first_statement(part, column is not None),
                 dataset=dataset,
                 column=column and column_key(dataset + column)[KEY_WIDTH:],
                 cap=search.limit + 1,

@@ -4,10 +4,17 @@
 which is how restoring a namespace leaves alone what was deleted separately.
 """
 
+from dataclasses import dataclass
+
 from graph_store.database import Database, Transaction
+from graph_store.errors import Conflict
 from graph_store.model.keys import FOREVER, TIME_WIDTH, now, time_of
+from graph_store.writing.catalog import Entry
 from graph_store.writing.changes import Changes
 from graph_store.writing.revival import HIDDEN_NAMESPACES
+
+# The barrier of what is being purged. No update is as late as this, and no restore.
+DOOMED = FOREVER + 1
 
 # All the names of the namespace's jobs and datasets, and of those that only column lineage gives.
 _MEMBERS = """
@@ -30,8 +37,26 @@ SET e.deletedAt = $at
 RETURN max(substring(e.recent, 1, {TIME_WIDTH}))
 """
 _RESTORE_MEMBERS = f"{_MEMBERS} WITH e WHERE e.deletedAt % 2 = 1 REMOVE e.deletedAt"
-_LOCK_NAMESPACE = "MATCH (n:Namespace {key: $key}) SET n.locked = true RETURN [n.deletedAt, n.barrier]"
+_LOCK_NAMESPACE = (
+    "MATCH (n:Namespace {key: $key}) SET n.locked = true RETURN [n.name, n.deletedAt, n.barrier]"
+)
 _DATE_NAMESPACE = "MATCH (n:Namespace {key: $key}) SET n.deletedAt = $at, n.barrier = $barrier"
+
+
+@dataclass
+class LockedNamespace:
+    name: str
+    deleted_at: int | None
+    barrier: int | None
+
+
+async def lock_namespace(transaction: Transaction, key: str) -> LockedNamespace | None:
+    found = await transaction.run(_LOCK_NAMESPACE, key=key)
+    return LockedNamespace(*found) if found else None
+
+
+def is_doomed(entry: Entry) -> bool:
+    return entry.facts.barrier is not None and entry.facts.barrier[1] == DOOMED
 
 
 async def set_hidden(database: Database, key: str, *, hidden: bool) -> bool:
@@ -45,6 +70,8 @@ async def set_hidden(database: Database, key: str, *, hidden: bool) -> bool:
         if found and hidden and (head.deleted_at is None or head.deleted_at % 2):
             head.deleted_at, head.listing = now() // 2 * 2, None
         elif found and not hidden:
+            if is_doomed(head):
+                raise Conflict("It is being purged, which cannot be undone.")
             head.updated_at = FOREVER  # as an update would, this brings back its namespace too
             changes.hidden_namespaces = await transaction.run(HIDDEN_NAMESPACES + "RETURN hiddenNamespaces")
         await changes.write()
@@ -57,14 +84,14 @@ async def set_namespace_hidden(database: Database, key: str, *, hidden: bool) ->
     """False if there is no such namespace."""
 
     async def work(transaction: Transaction) -> bool:
-        found = await transaction.run(_LOCK_NAMESPACE, key=key)
+        found = await lock_namespace(transaction, key)
         if found is None:
             return False
         at = barrier = None
         if hidden:
-            at = found[0] or now() | 1
+            at = found.deleted_at or now() | 1
             latest = await transaction.run(_HIDE_MEMBERS, key=key, at=at)
-            barrier = found[1] or (min(time_of(latest), at) if latest else at)
+            barrier = found.barrier or (min(time_of(latest), at) if latest else at)
         else:
             await transaction.run(_RESTORE_MEMBERS, key=key)
         await transaction.run(_DATE_NAMESPACE, key=key, at=at, barrier=barrier)

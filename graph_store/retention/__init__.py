@@ -1,0 +1,1 @@
+"""Retention: policies, what they select, and the sweeps that remove it."""

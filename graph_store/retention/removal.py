@@ -1,0 +1,163 @@
+"""Takes events and runs out of the store, with their marks. The caller holds their owners' locks."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from graph_store import codec
+from graph_store.database import Transaction
+from graph_store.model.keys import (
+    ALL_EVENTS,
+    DATASET,
+    KEY_WIDTH,
+    TIME_WIDTH,
+    ListOf,
+    encode_time,
+    namespace_key,
+    time_of,
+)
+from graph_store.model.runs import Run
+from graph_store.model.versions import Version
+from graph_store.reading.entities import entities
+from graph_store.reading.paging import END
+from graph_store.reading.versions import VersionList
+from graph_store.retention.scanning import Lists
+from graph_store.writing.catalog import Catalog
+from graph_store.writing.history import event_slots
+
+EVENT_BATCH = 2000
+_TURN = 16
+
+_EVENTS = f"""
+UNWIND $stamps AS stamp
+MATCH (e:Mark {{slot: '{ALL_EVENTS}' + stamp}})
+WITH e, [stamp, e.owner, e.run, e.namespaces] AS row
+DELETE e
+RETURN collect(row)
+"""
+_UNMARK = "UNWIND $slots AS slot MATCH (m:Mark {slot: slot}) DELETE m"
+# A job version keeps its date when the run that gave it goes.
+_RUNS = """
+CALL () { UNWIND $keys AS key MATCH (r:Run {key: key}) WITH r, r.jobVersion AS version DELETE r
+  RETURN collect(DISTINCT version) AS versions }
+UNWIND versions AS key
+MATCH (v:JobVersion {key: key})
+SET v.pinned = v.slot
+"""
+_UNMARK_OUTDATED = """
+UNWIND $rows AS row
+WITH row WHERE EXISTS {
+  MATCH (later:Mark) USING INDEX later:Mark(slot) WHERE later.slot > row[0] AND later.slot < row[1]
+}
+MATCH (m:Mark {slot: row[0]})
+WITH collect(m) AS outdated
+FOREACH (m IN outdated | DELETE m)
+"""
+_DOUBLED = """
+UNWIND range(0, size($ranges) - 1) AS index
+MATCH (v:Version) USING INDEX v:Version(creator)
+WHERE v.creator >= $ranges[index][0] AND v.creator < $ranges[index][1] AND v.slot IS NULL
+RETURN collect([index, v.state])
+"""
+_VERSIONS = "UNWIND $keys AS key MATCH (v:Version {key: key}) DELETE v"
+
+
+@dataclass(slots=True)
+class RemovedEvent:
+    stamp: str
+    owner: str
+    run: str | None
+
+
+async def remove_events(transaction: Transaction, stamps: Sequence[str]) -> list[RemovedEvent]:
+    removed, slots = [], []
+    for stamp, owner, run, joined in await transaction.run(_EVENTS, stamps=stamps) if stamps else []:
+        namespaces = [joined[start : start + KEY_WIDTH] for start in range(0, len(joined), KEY_WIDTH)]
+        slots += event_slots(stamp, owner, run, namespaces)
+        removed.append(RemovedEvent(stamp, owner, run))
+    if slots:
+        await transaction.run(_UNMARK, slots=slots)
+    await _remove_measurements(transaction, [(e.owner, e.stamp) for e in removed if e.owner[0] == DATASET])
+    return removed
+
+
+async def remove_runs(catalog: Catalog, runs: Sequence[Run]) -> tuple[Sequence[Run], list[RemovedEvent]]:
+    """Removes a batch of their events, and the first so many runs, which have none left after that."""
+    transaction = catalog.transaction
+    page = await Lists.EVENTS.page(transaction, [([run.key], END) for run in runs], EVENT_BATCH)
+    events = await remove_events(transaction, [stamp for _, stamp in page])
+    if len(page) == EVENT_BATCH:
+        runs = runs[: page[-1][0]]
+    if not runs:
+        return runs, events
+    namespaces = {
+        job: namespace_key(ref.namespace)
+        for job in {run.job for run in runs}
+        if (ref := catalog.entries[job].ref)
+    }
+    slots, measured = [], []
+    for number, run in enumerate(runs, 1):
+        for slot, figures in run.marks(namespaces[run.job]).items():
+            if figures is None:
+                slots.append(slot)
+            else:
+                measured.append((DATASET + slot[1:KEY_WIDTH], run.position))
+        if number % _TURN == 0:
+            await asyncio.sleep(0)
+    await transaction.run(_UNMARK, slots=slots)
+    await transaction.run(_RUNS, keys=[run.key for run in runs])
+    await _remove_measurements(transaction, measured)
+    await _remove_doubled(catalog, [run for run in runs if run.parent and run.report.outputs])
+    return runs, events
+
+
+async def remove_versions(transaction: Transaction, keys: Iterable[str]) -> None:
+    if wanted := list(keys):
+        await transaction.run(_VERSIONS, keys=wanted)
+
+
+async def _remove_measurements(transaction: Transaction, measured: list[tuple[str, str]]) -> None:
+    """The last measurement of a version is part of its statistics, and goes only when the version does."""
+    if not measured:
+        return
+    datasets = await entities(transaction, {name for name, _ in measured})
+    measured = [(name, position) for name, position in measured if name in datasets]
+    later = [
+        VersionList(datasets[n].names, low=at[:TIME_WIDTH] + END, oldest_first=True) for n, at in measured
+    ]
+    rows = [
+        [
+            (list_id := ListOf.MEASUREMENTS.of(name)) + at,
+            list_id + (encode_time(after.time) if after else END),
+        ]
+        for (name, at), after in zip(measured, await VersionList.firsts(transaction, later), strict=True)
+    ]
+    await transaction.run(_UNMARK_OUTDATED, rows=rows)
+
+
+async def _remove_doubled(catalog: Catalog, children: Sequence[Run]) -> None:
+    """A CREATE that one of these runs made or doubled is unlisted, and must not be listed once they go."""
+    if not children:
+        return
+    datasets = await entities(catalog.transaction, {name for run in children for name in run.report.outputs})
+    writes = [
+        (name, run.parent_run, time_of(run.first))
+        for run in children
+        for output in run.report.outputs
+        if output in datasets and datasets[output].dataset.created_by_run
+        for name in datasets[output].names
+    ]
+    if not writes:
+        return
+    await catalog.lock(name for name, _, _ in writes)
+    ranges = [
+        [(prefix := name[1:] + parent[1:]) + encode_time(at), prefix + END] for name, parent, at in writes
+    ]
+    found = [
+        (index, codec.decode(state, Version))
+        for index, state in await catalog.transaction.run(_DOUBLED, ranges=ranges)
+    ]
+    await remove_versions(
+        catalog.transaction,
+        {v.key for index, v in found if v.creation and v.creation.began <= writes[index][2]},
+    )

@@ -1,0 +1,130 @@
+"""A sweep: versions, then the runs that no version holds any more, then what those leave unused.
+
+Each batch is a transaction that leaves the store whole, and what is gone is not selected again. So a
+sweep that was cut short is resumed by running it once more, under the same terms and record.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from graph_store.database import Database, Transaction
+from graph_store.model.keys import DATASET, JOB, now
+from graph_store.retention.collection import collect_blobs, drop_pages
+from graph_store.retention.expiry import Expiry
+from graph_store.retention.policies import PolicyList
+from graph_store.retention.records import Lease, LeaseLost, Sweep, sweeps
+from graph_store.retention.scanning import Lists
+from graph_store.retention.selection import candidates, cuts, expiring_versions
+from graph_store.retention.subjects import Subject, Subjects, Terms
+from graph_store.retention.tally import Accounts, Tally
+from graph_store.writing.changes import Changes
+
+T = TypeVar("T")
+
+
+async def sweep_now(database: Database, terms: Terms, lease_seconds: float, started_by: str | None) -> Sweep:
+    lease = await database.write(
+        lambda transaction: Lease.open(transaction, terms, lease_seconds, started_by)
+    )
+    await _Sweeping(database, lease).run()
+    return (await sweeps(database, [lease.key]))[lease.key]
+
+
+async def sweep_if_due(database: Database, interval_seconds: float, lease_seconds: float) -> None:
+    """Resumes a sweep that was abandoned, or starts one if it is time. It does neither beside another."""
+
+    async def claim(transaction: Transaction) -> Lease | None:
+        turn = await Lease.take_turn(transaction, interval_seconds, lease_seconds)
+        if isinstance(turn, Lease) or not turn:
+            return turn or None
+        at, (page,) = now(), await PolicyList.pages(transaction, [PolicyList()], 2**31 - 2, None)
+        scopes = [each.scope for each in page.items if each.effective_at <= at and not each.rule.keeps_all]
+        return await Lease.open(transaction, Terms(scopes, at, True), lease_seconds, None) if scopes else None
+
+    if lease := await database.write(claim):
+        await _Sweeping(database, lease).run()
+
+
+class _PoliciesChanged(Exception):
+    """What was selected under the policies as they were must be selected again."""
+
+
+class _Sweeping:
+    def __init__(self, database: Database, lease: Lease) -> None:
+        self._database = database
+        self._lease = lease
+        self._subjects = Subjects(database, lease.terms)
+        self._revision = 0
+        self._tally = Tally()
+
+    async def run(self) -> None:
+        with suppress(LeaseLost):
+            await self._each_chunk(DATASET, self._sweep_datasets)
+            await self._each_chunk(JOB, self._sweep_jobs)
+            _, tally = await self._database.write(self._lease.renew)
+            if tally != Tally():
+                await self._each_chunk(DATASET, self._tidy)
+                await self._each_chunk(JOB, self._tidy)
+            await self._database.write(self._lease.close)
+
+    async def _each_chunk(self, kind: str, work: Callable[[Sequence[Subject]], Awaitable[None]]) -> None:
+        after: str | None = ""
+        while after is not None:
+            self._revision, _ = await self._database.write(self._lease.renew)
+            subjects, onward = await self._subjects.chunk(kind, after)
+            with suppress(_PoliciesChanged):
+                if subjects:
+                    await work(subjects)
+                after = onward
+
+    async def _sweep_datasets(self, subjects: Sequence[Subject]) -> None:
+        database = self._database
+        async for batch in candidates(
+            database, Lists.VERSIONS, await cuts(database, Lists.VERSIONS, subjects)
+        ):
+            accounts = await Accounts.of(database, await expiring_versions(database, batch))
+            await self._expire(partial(Expiry.of_versions, batch=batch, accounts=accounts))
+        await self._sweep_declarations(subjects)
+
+    async def _sweep_jobs(self, subjects: Sequence[Subject]) -> None:
+        database = self._database
+        async for batch in candidates(database, Lists.RUNS, await cuts(database, Lists.RUNS, subjects)):
+            while batch:
+                batch = await self._expire(partial(Expiry.of_runs, batch=batch))
+        await self._sweep_declarations(subjects)
+
+    async def _sweep_declarations(self, subjects: Sequence[Subject]) -> None:
+        database = self._database
+        async for batch in candidates(database, Lists.EVENTS, await cuts(database, Lists.EVENTS, subjects)):
+            await self._expire(partial(Expiry.of_declarations, batch=batch))
+
+    async def _tidy(self, subjects: Sequence[Subject]) -> None:
+        names = [name for subject in subjects for name in subject.entity.names]
+        await collect_blobs(self._database, self._transact, names)
+        await drop_pages(self._database, self._transact, names)
+
+    async def _expire(self, work: Callable[[Expiry], Awaitable[T]]) -> T:
+        async def counted(changes: Changes) -> T:
+            expiry = Expiry(changes)
+            result = await work(expiry)
+            if expiry.tally != Tally():
+                await self._lease.count(
+                    changes.catalog.transaction, self._tally + expiry.tally, expiry.shares
+                )
+            return result
+
+        return await self._transact(counted)
+
+    async def _transact(self, work: Callable[[Changes], Awaitable[T]]) -> T:
+        async def held(transaction: Transaction) -> T:
+            revision, self._tally = await self._lease.renew(transaction)
+            if revision != self._revision:
+                raise _PoliciesChanged
+            changes = Changes(transaction)
+            result = await work(changes)
+            await changes.write()
+            return result
+
+        return await self._database.write(held)

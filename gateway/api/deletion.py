@@ -1,17 +1,18 @@
-"""Soft deletion, and its undoing."""
+"""Soft deletion, its undoing, and purging."""
 
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import strawberry
 
-from gateway.api.arguments import DatasetRef, JobRef, NamespaceName, Ref
+from gateway.api.arguments import DatasetRef, JobRef, NamespaceName, Ref, argument
 from gateway.api.context import Context, Info
 from gateway.api.datasets import Dataset
 from gateway.api.jobs import Job
 from gateway.api.namespaces import Namespace
 from graph_store.deletion import set_hidden, set_namespace_hidden
 from graph_store.errors import NotFound
-from graph_store.model.keys import namespace_key
+from graph_store.model.keys import DATASET, JOB, KEY_WIDTH, NAMESPACE, namespace_key
+from graph_store.purging import purge_entity, purge_namespace
 
 E = TypeVar("E", Job, Dataset)
 
@@ -61,3 +62,19 @@ class DeletionMutations:
     )
     async def restore_namespace(self, info: Info, name: NamespaceName) -> Namespace:
         return await _set_namespace_hidden(info.context, name, False)
+
+    @strawberry.mutation(
+        description="Erases a job, dataset or namespace for good. It must be soft-deleted first."
+    )
+    async def purge(
+        self,
+        info: Info,
+        id: Annotated[strawberry.ID, argument("The id of the job, dataset or namespace.")],
+        confirm_name: Annotated[str, argument("Its name, to show that it is the one meant.")],
+    ) -> bool:
+        if len(id) != KEY_WIDTH or id[0] not in (JOB, DATASET, NAMESPACE):
+            raise NotFound(f"There is no job, dataset or namespace with the id {id!r:.80}.")
+        erase = purge_namespace if id[0] == NAMESPACE else purge_entity
+        await erase(info.context.database, id, confirm_name)
+        info.context.forget()
+        return True

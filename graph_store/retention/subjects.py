@@ -41,10 +41,6 @@ class Subject:
         return sort_key(self.entity.ref)
 
 
-def _in_index_order(place: str) -> bytes:
-    return place.encode("utf-16-be")
-
-
 class Subjects:
     """Soft-deleted things are left out: a preview may not show them, and a restore brings them back whole."""
 
@@ -52,12 +48,12 @@ class Subjects:
         self._database = database
         self._terms = terms
         self._scopes = {scope.key for scope in terms.scopes}
-        self._named: dict[str, list[tuple[bytes, str]]] = {}
+        self._named: dict[str, list[tuple[str, str]]] = {}
 
     async def chunk(self, kind: str, after: str) -> tuple[list[Subject], str | None]:
         """Of the next few by name, those of which anything may expire; and the place to go on from."""
         found = {entity.ref.key: entity for entity in await self._following(kind, after)}
-        ordered = sorted(found.values(), key=lambda entity: _in_index_order(sort_key(entity.ref)))[:CHUNK]
+        ordered = sorted(found.values(), key=lambda entity: sort_key(entity.ref))[:CHUNK]
         return await self._governed(ordered), sort_key(ordered[-1].ref) if len(ordered) == CHUNK else None
 
     async def named(self, names: Iterable[str]) -> list[Subject]:
@@ -70,16 +66,14 @@ class Subjects:
         else:
             scopes = self._terms.scopes
             listings = [EntityList(kind, namespace=each.name) for each in scopes if each.key[0] == NAMESPACE]
-            named = await self._named_after(kind, _in_index_order(after))
+            named = await self._named_after(kind, after)
         pages = await EntityList.pages(self._database, listings, CHUNK, after) if listings else []
         return named + [entity for page in pages for entity in page.items]
 
-    async def _named_after(self, kind: str, after: bytes) -> list[Entity]:
+    async def _named_after(self, kind: str, after: str) -> list[Entity]:
         if kind not in self._named:
             found = await entities(self._database, [key for key in self._scopes if key[0] == kind])
-            self._named[kind] = sorted(
-                {(_in_index_order(sort_key(e.ref)), e.ref.key) for e in found.values()}
-            )
+            self._named[kind] = sorted({(sort_key(e.ref), e.ref.key) for e in found.values()})
         keys = [key for place, key in self._named[kind] if place > after][:CHUNK]
         return list((await entities(self._database, keys)).values()) if keys else []
 

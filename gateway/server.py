@@ -3,25 +3,35 @@
 import errno
 import gc
 import logging
+import math
 import signal
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
+from types import FrameType
 
 import uvicorn
 import uvloop
 
 from gateway.app import create_app
-from gateway.http.guard import is_loopback
+from gateway.http.connections import LimitedProtocol
+from gateway.http.guard import path_prefix
+from gateway.http.websocket import MAX_MESSAGE_BYTES
 from gateway.ingest import ingest
+from gateway.logs import configure_logs
 from gateway.samples import demo
 from gateway.service import Service, open_service
 from gateway.settings import Settings
+from gateway.workers import supervise, when_orphaned
 from graph_store.address import Address
 from graph_store.embedded import Cache
-from graph_store.errors import SetupError
+from graph_store.errors import GatewayError, SetupError
 from graph_store.reading.entity_lists import NamespaceList
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -35,8 +45,6 @@ def stopping_on_sigterm() -> Iterator[None]:
 def listen(settings: Settings) -> socket.socket:
     """Takes the port before Neo4j is started, so that a clash is told at once."""
     host, port = settings.host, settings.port
-    if not is_loopback(host):
-        raise SetupError(f"With no way to sign in, the gateway listens only on loopback, not on {host}.")
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -50,39 +58,75 @@ def listen(settings: Settings) -> socket.socket:
 
 
 def serve(settings: Settings, address: Address, cache: Cache, listener: socket.socket) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # outages are told as UNAVAILABLE
-    uvloop.run(_serve(settings, address, cache, listener))
+    async def start_up() -> None:
+        async with open_service(settings, address) as service:
+            service.gate.check_may_listen()
+            server = web_server(service, cache)
+            if settings.demo:
+                await _load_demo(service)
+            _announce(settings, listener)
+            if settings.workers == 1:
+                await _run(server, listener)
+
+    uvloop.run(start_up())
+    if settings.workers > 1:
+        supervise(settings.workers, partial(_work, settings, address, cache, listener), listener.close)
 
 
-async def _serve(settings: Settings, address: Address, cache: Cache, listener: socket.socket) -> None:
-    async with open_service(settings, address) as service:
-        server = web_server(service, cache)
-        if settings.demo:
-            await _load_demo(service)
-        host, port = listener.getsockname()[:2]
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        print(
-            f"GraphiQL:    {url}/graphql\nSend events: {url}/api/v1/lineage (OPENLINEAGE_URL={url})",
-            flush=True,
-        )
-        # Answers and batches make many objects and no cycles, so frequent collections would find nothing.
-        gc.freeze()
-        gc.set_threshold(100_000, 20, 20)
-        await server.serve([listener])
+def _work(settings: Settings, address: Address, cache: Cache, listener: socket.socket) -> None:
+    """One of several workers."""
+
+    async def work() -> None:
+        async with open_service(settings, address) as service:
+            server = web_server(service, cache)
+            when_orphaned(partial(server.handle_exit, signal.SIGTERM, None))
+            await _run(server, listener)
+
+    configure_logs(settings)
+    try:
+        uvloop.run(work())
+    except GatewayError as error:
+        log.error("%s", error)
+        sys.exit(1)
+
+
+async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    # Answers and batches make many objects and no cycles, so frequent collections would find nothing.
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 20)
+    await server.serve([listener])
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn's own raises the signal again later, which would cut short the storing of queued events."""
+        self.force_exit = self.should_exit and sig == signal.SIGINT
+        self.should_exit = True
 
 
 def web_server(service: Service, cache: Cache) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(service, cache),
+        http=LimitedProtocol,
         log_config=None,
         access_log=False,
         lifespan="off",
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=75,
+        timeout_graceful_shutdown=math.ceil(service.settings.query_timeout_seconds) + 5,
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
+
+
+def _announce(settings: Settings, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    url = (f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}") + path_prefix(settings)
+    print(
+        f"GraphiQL:    {url}/graphql\nSend events: {url}/api/v1/lineage (OPENLINEAGE_URL={url})", flush=True
+    )
 
 
 async def _load_demo(service: Service) -> None:

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import strawberry
 
+from gateway.access.audit import log_mutation
+from gateway.access.permissions import check_operation
 from gateway.access.viewer import Viewer
 from gateway.api.execution import OperationType
 from gateway.service import Service
@@ -27,8 +29,11 @@ class Context:
         self._loaded: dict[Fetch[Any], dict[str, Any]] = defaultdict(dict)
         self._loading: dict[Fetch[Any], asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def authorize(self, operation_type: OperationType, root_fields: Set[str], /) -> None:
-        """The caller of an open gateway may do everything."""
+    def authorize(self, kind: OperationType, root_fields: Set[str], inner_fields: Set[str], /) -> None:
+        check_operation(self.viewer, kind.value, root_fields, inner_fields)
+
+    def audit(self, field: str, arguments: Callable[[], dict[str, Any]], outcome: str, /) -> None:
+        log_mutation(self.viewer, field, arguments, outcome)
 
     async def load(self, fetch: Fetch[V], keys: Iterable[str | None]) -> list[V | None]:
         """A value or None for each key, fetched in one go and only once for the request."""

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from gateway.access.gate import check_sign_in
 from gateway.cli.database import cache_of, database
+from gateway.logs import configure_logs
 from gateway.server import listen, serve, stopping_on_sigterm
 from gateway.settings import load_settings
 
@@ -17,6 +19,7 @@ def command(
     port: Annotated[
         int | None, typer.Option(help="The port; 0 picks a free one.", show_default="8000")
     ] = None,
+    workers: Annotated[int | None, typer.Option(help="How many processes serve.", show_default="1")] = None,
     data_dir: Annotated[Path | None, typer.Option(help="Where the private Neo4j keeps its data.")] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Fill an empty store with a small company.")] = False,
     storage_root: Annotated[
@@ -25,7 +28,14 @@ def command(
 ) -> None:
     """Serve GraphQL, GraphiQL and the OpenLineage API. Each flag is also a GATEWAY_* variable."""
     settings = load_settings(
-        host=host, port=port, data_dir=data_dir, demo=demo or None, storage_roots=storage_root or None
+        host=host,
+        port=port,
+        workers=workers,
+        data_dir=data_dir,
+        demo=demo or None,
+        storage_roots=storage_root or None,
     )
+    check_sign_in(settings)
+    configure_logs(settings)
     with stopping_on_sigterm(), listen(settings) as listener, database(settings) as address:
         serve(settings, address, cache_of(settings), listener)

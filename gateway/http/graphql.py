@@ -1,48 +1,55 @@
-"""GraphQL over HTTP, and GraphiQL for a browser."""
+"""GraphQL over HTTP and WebSocket, and GraphiQL for a browser."""
 
-from typing import Any
+import time
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.websockets import WebSocket
 
-from gateway.access.viewer import ANYONE
+from gateway import metrics
 from gateway.api.context import Context
 from gateway.api.execution import Runner
-from gateway.http.bodies import json_response, read_body
-from gateway.openlineage.documents import SURROGATE, load
+from gateway.http.bodies import Bodies, json_response
+from gateway.http.guard import wants_page
+from gateway.http.operations import operation_of
+from gateway.http.websocket import Session
+from gateway.openlineage.documents import load
 from gateway.pages import graphiql_page
 from gateway.service import Service
-from graph_store.errors import BadInput
 
 
-def routes(service: Service, runner: Runner) -> list[Route]:
-    settings = service.settings
+def routes(service: Service, runner: Runner, bodies: Bodies) -> list[BaseRoute]:
+    depth = service.settings.max_json_depth
 
     async def endpoint(request: Request) -> Response:
         if request.method == "POST":
-            asked = load(await read_body(request, settings.max_body_bytes), settings.max_json_depth)
-        elif "text/html" in request.headers.get("accept", "") or "query" not in request.query_params:
+            async with bodies.read(request) as body:
+                return await answer(request, load(body, depth))
+        if wants_page(request.scope, dict(request.scope["headers"])):
             return graphiql_page()
-        else:
-            variables = request.query_params.get("variables") or "null"
-            asked = {**request.query_params, "variables": load(variables.encode(), settings.max_json_depth)}
-        if not isinstance(asked, dict):
-            raise BadInput('The body must be a JSON object, such as {"query": "{ __typename }"}.')
+        variables = request.query_params.get("variables") or "null"
+        return await answer(request, {**request.query_params, "variables": load(variables.encode(), depth)})
+
+    async def answer(request: Request, asked: object) -> Response:
+        began = time.perf_counter()
         body = await runner.run(
-            _query(asked),
-            asked.get("variables"),
-            asked.get("operationName"),
-            Context(service, ANYONE),
+            *operation_of(asked),
+            Context(service, request.user),
             allow_mutation=request.method == "POST",
+            hang_up=partial(_hang_up, request),
         )
-        return json_response(body)
+        response = json_response(body)
+        metrics.GRAPHQL_SECONDS["error" if "errors" in body else "ok"].observe(time.perf_counter() - began)
+        return response
 
-    return [Route("/graphql", endpoint, methods=["GET", "POST"])]
+    async def session(websocket: WebSocket) -> None:
+        await Session(websocket, service, runner).serve()
+
+    return [Route("/graphql", endpoint, methods=["GET", "POST"]), WebSocketRoute("/graphql", session)]
 
 
-def _query(asked: dict[str, Any]) -> str:
-    query = asked.get("query")
-    if not isinstance(query, str) or (not query.isascii() and SURROGATE.search(query)):
-        raise BadInput("`query` must be Unicode text.")
-    return query
+async def _hang_up(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass

@@ -1,51 +1,105 @@
-"""Keeps out other sites' pages, and keeps an open gateway to requests made straight to it."""
+"""Stands before every route: checks where a request comes from, who sent it, and that they may."""
 
-import ipaddress
-from urllib.parse import urlsplit
-
-from starlette.datastructures import Headers
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from gateway.access.addresses import leads_to_loopback
+from gateway.access.gate import Gate
+from gateway.access.permissions import check_route, is_public
+from gateway.access.viewer import ANYONE, Viewer
 from gateway.http.bodies import error_response
-from graph_store.errors import Forbidden
+from gateway.settings import Settings
+from graph_store.errors import Forbidden, GatewayError, NotFound
+
+Headers = dict[bytes, bytes]
 
 _FORWARDING = frozenset(
-    [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"]
+    [b"forwarded", b"via", b"x-real-ip", b"cf-connecting-ip", b"true-client-ip"]
+    + [b"x-forwarded-" + part for part in (b"for", b"host", b"port", b"prefix", b"proto", b"server")]
 )
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+def path_prefix(settings: Settings) -> str:
+    """Empty, or with a slash before it and none after."""
+    return f"/{settings.path_prefix.strip('/')}".rstrip("/")
+
+
+def allowed_origins(settings: Settings) -> list[str]:
+    """As browsers spell them."""
+    return [origin.lower().rstrip("/") for origin in settings.allowed_origins]
+
+
+async def identify(gate: Gate, headers: Headers, authorization: str | None = None) -> Viewer:
+    viewer = await gate.identify(authorization or _text(headers, b"authorization"))
+    if viewer is ANYONE:
+        _check_direct(headers)
+    return viewer
+
+
+def wants_page(scope: Scope, headers: Headers) -> bool:
+    """Whether a request to /graphql is for GraphiQL itself."""
+    return scope["method"] != "POST" and (
+        b"text/html" in headers.get(b"accept", b"") or not scope["query_string"]
+    )
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, allowed_origins: list[str]) -> None:
+    """Leaves the caller in `scope["user"]`. A public request has none, and a WebSocket signs in later."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, gate: Gate) -> None:
         self._app = app
-        self._allowed_origins = allowed_origins
+        self._gate = gate
+        self._prefix = path_prefix(settings)
+        self._allowed_origins = allowed_origins(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if scope["type"] != "lifespan" and (refusal := self._refusal(Headers(scope=scope))):
-            app = error_response(scope["path"], refusal) if scope["type"] == "http" else WebSocketClose()
+        try:
+            if scope["path"] == self._prefix and scope["type"] == "http":
+                app = RedirectResponse(f"{self._prefix}/")
+            else:
+                await self._admit(scope)
+        except GatewayError as error:
+            app = error_response(scope["path"], error) if scope["type"] == "http" else WebSocketClose()
         await app(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> Forbidden | None:
-        host, origin = headers.get("host", ""), headers.get("origin")
-        if any(name in _FORWARDING for name, _ in headers.raw) or not is_loopback(_hostname(host)):
-            return Forbidden(
-                "This gateway has no sign-in, so answers only requests made straight to localhost."
+    async def _admit(self, scope: Scope) -> None:
+        path, headers = self._route(scope), dict(scope["headers"])
+        origin = _text(headers, b"origin").lower()
+        is_own = origin.partition("://")[2] == _text(headers, b"host").lower()
+        if origin and not is_own and origin not in self._allowed_origins:
+            raise Forbidden("Pages of another origin are refused, unless GATEWAY_ALLOWED_ORIGINS lists it.")
+        if scope["type"] == "websocket":
+            is_anonymous = path == "/graphql"
+        else:
+            is_anonymous = (
+                wants_page(scope, headers) if path == "/graphql" else is_public(scope["method"], path)
             )
-        if origin and origin.partition("://")[2] != host and origin not in self._allowed_origins:
-            return Forbidden("Pages of another origin are refused, unless GATEWAY_ALLOWED_ORIGINS lists it.")
-        return None
+        if not is_anonymous:
+            scope["user"] = await identify(self._gate, headers)
+            check_route(scope["user"], path)
+        elif self._gate.seems_open():
+            _check_direct(headers)
+
+    def _route(self, scope: Scope) -> str:
+        """The path within the gateway. A probe finds health without knowing the prefix."""
+        path: str = scope["path"]
+        if path.startswith(f"{self._prefix}/"):
+            scope["root_path"] = self._prefix
+            return path.removeprefix(self._prefix)
+        if path in ("/health", "/health/live"):
+            return path
+        raise NotFound(f"The gateway is under {self._prefix}/ (GATEWAY_PATH_PREFIX).")
 
 
-def _hostname(host: str) -> str:
-    try:
-        return urlsplit(f"//{host}").hostname or ""
-    except ValueError:
-        return ""
+def _text(headers: Headers, name: bytes) -> str:
+    return headers.get(name, b"").decode("latin-1")
+
+
+def _check_direct(headers: Headers) -> None:
+    if not _FORWARDING.isdisjoint(headers) or not leads_to_loopback("//" + _text(headers, b"host")):
+        raise Forbidden(
+            "This gateway has no sign-in, so answers only requests made straight to localhost. "
+            "`lineage-gateway token create` turns sign-in on."
+        )

@@ -5,24 +5,32 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from gateway.http.bodies import json_response, read_body
+from gateway.http.bodies import Bodies, BodyTooLarge, json_response
 from gateway.ingest import ingest
 from gateway.openlineage.documents import load_array
 from gateway.service import Service
 
 
-def routes(service: Service) -> list[Route]:
+def routes(service: Service, bodies: Bodies) -> list[Route]:
     settings = service.settings
 
     async def one(request: Request) -> Response:
-        report = await ingest(service, [msgspec.Raw(await read_body(request, settings.max_body_bytes))])
+        async with bodies.read(request) as body:
+            report = await ingest(service, [msgspec.Raw(body)])
         if report.rejected:
             raise report.rejected[0]
         return Response()
 
     async def batch(request: Request) -> Response:
-        documents = load_array(await read_body(request, settings.max_body_bytes), settings.max_json_depth)
-        report = await ingest(service, documents)
+        async with bodies.read(request) as body:
+            documents = load_array(body, settings.max_json_depth)
+            if len(documents) > settings.max_batch_events:
+                del documents  # the error's traceback would keep them
+                raise BodyTooLarge(
+                    f"The batch has more than {settings.max_batch_events:,} events "
+                    "(GATEWAY_MAX_BATCH_EVENTS). Send it in parts."
+                )
+            report = await ingest(service, documents)
         failed = len(report.rejected)
         summary = {
             "received": len(documents),

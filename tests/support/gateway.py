@@ -10,15 +10,22 @@ from contextlib import contextmanager
 import httpx
 import uvloop
 
+from gateway.access.tokens import create_token
+from gateway.access.viewer import Role
 from gateway.server import web_server
 from gateway.service import open_service
 from gateway.settings import Settings
 
 
 class Client:
-    def __init__(self, url):
+    def __init__(self, url, token=None):
         self.url = url
-        self.http = httpx.Client(base_url=url, timeout=60, trust_env=False)
+        self.token = token
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
+        # Loading certificates, which plain HTTP never needs, would take longer than most tests.
+        self.http = httpx.Client(
+            base_url=url, headers=self.headers, timeout=60, trust_env=False, verify=False
+        )
 
     def send(self, *events):
         """Posts events, or iterables of them, as one batch, and returns the report's summary."""
@@ -55,7 +62,15 @@ class Gateway(Client):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
     def clear(self):
+        self.call(self.service.feed.settle())
         self.call(self.service.database.run("MATCH (n) WHERE NOT n:Format DETACH DELETE n"))
+        self.call(self.service.gate.refresh())
+
+    def signed_in(self, role, name=None, expires_at=None):
+        """A client with a new token, named after its role by default. The gateway is open no longer."""
+        token = self.call(create_token(self.service.database, name or role, Role(role), expires_at))
+        self.call(self.service.gate.refresh())
+        return Client(self.url, token)
 
     @property
     def statements(self):

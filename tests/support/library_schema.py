@@ -24,10 +24,13 @@ class Context:
     calls: list = field(default_factory=list)
     authorized: list = field(default_factory=list)
 
-    def authorize(self, operation_type, root_fields):
+    def authorize(self, operation_type, root_fields, inner_fields):
         self.authorized.append((operation_type.value, set(root_fields)))
         if self.forbidden & root_fields:
             raise Forbidden("Not for you.")
+
+    def audit(self, field, arguments, outcome):
+        pass
 
 
 class Staff(strawberry.BasePermission):

@@ -8,6 +8,7 @@ from graphql.pyutils import Undefined
 from graphql.utilities.coerce_input_value import coerce_default_value
 
 from gateway.settings import Settings
+from graph_store.allowance import answer_too_large
 from graph_store.errors import BadInput, LimitExceeded
 
 SIZE_ARGUMENTS = ("first", "limit")
@@ -67,13 +68,19 @@ def check_estimate(cost: int, limit: int) -> None:
 
 
 class Budget:
-    """The objects that one answer may still hold. Introspection has an allowance of its own."""
+    """The objects and bytes that one answer may still hold. Introspection has objects of its own."""
 
-    __slots__ = ("_introspected", "_limit", "spent")
+    __slots__ = ("_introspected", "_limit", "_max_bytes", "size", "spent")
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self.spent = self._introspected = 0
+    def __init__(self, settings: Settings) -> None:
+        self._limit = settings.max_query_cost
+        self._max_bytes = settings.max_answer_bytes
+        self.spent = self.size = self._introspected = 0
+
+    def fill(self, size: int) -> None:
+        self.size += size
+        if self.size > self._max_bytes:
+            raise answer_too_large(self._max_bytes)
 
     def require(self, objects: int) -> None:
         if self.spent + objects > self._limit:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +32,7 @@ from strawberry.schema.validation_rules.maybe_null import MaybeNullValidationRul
 
 from gateway.api.execution.cost import SIZE_ARGUMENTS
 from gateway.api.execution.failures import InvalidRequest
+from gateway.openlineage.documents import canonical, too_deep
 from graph_store.errors import BadInput, LimitExceeded
 
 MAX_CHARACTERS = 250_000
@@ -54,9 +55,25 @@ _Reached = tuple[SelectionSetNode, tuple[str, ...]]
 class Operation:
     node: OperationDefinitionNode
     root_fields: frozenset[str]
+    inner_fields: frozenset[str]
     plan_variables: tuple[str, ...]
     """The variables that bear on what is selected, or on what it costs."""
     variable_uses: Counter[str]
+    checked_variables: tuple[str, ...]
+    """The variables that some field uses which does not check its own arguments."""
+    inner_variables: tuple[str, ...]
+    """The variables that fields below the root use."""
+
+    def check_content(self, variables: dict[str, Any], max_depth: int) -> None:
+        """Refuses what JSON's parser let through, and neither Neo4j nor an answer could hold."""
+        for name in self.checked_variables:
+            try:
+                canonical(variables.get(name), max_depth)
+            except TypeError as error:
+                if "Recursion" in str(error):
+                    raise too_deep(max_depth) from None
+                fault = "a number past 64 bits" if "Integer" in str(error) else "a lone surrogate"
+                raise BadInput(f"The variable `${name}` holds {fault}.") from None
 
     def check_size(self, schema: GraphQLSchema, variables: dict[str, Any]) -> None:
         """Refuses variables that would be slow to convert, once for each use. JSON counts as one value."""
@@ -97,9 +114,9 @@ class Document:
         return self.operations[name]
 
 
-def read_document(schema: GraphQLSchema, text: str, max_depth: int) -> Document:
+def read_document(schema: GraphQLSchema, text: str, max_depth: int, self_checking: Set[str]) -> Document:
     tree = _parse(text, max_depth)
-    survey = _Survey(tree, max_depth)
+    survey = _Survey(tree, max_depth, self_checking)
     operations = {
         node.name.value if node.name else None: survey.operation(node)
         for node in tree.definitions
@@ -156,25 +173,45 @@ def _parse(text: str, max_depth: int) -> DocumentNode:
         raise InvalidRequest([error]) from None
 
 
+class _Notes:
+    """What is known so far of one operation."""
+
+    def __init__(self) -> None:
+        self.inner_fields: set[str] = set()
+        self.plan_variables: set[str] = set()
+        self.checked_variables: set[str] = set()
+        self.inner_variables: set[str] = set()
+        self.uses: Counter[str] = Counter()
+
+
 class _Survey:
     """Walks a document that may be invalid, with its fragments spread, and stops at the first limit."""
 
-    def __init__(self, tree: DocumentNode, max_depth: int) -> None:
+    def __init__(self, tree: DocumentNode, max_depth: int, self_checking: Set[str]) -> None:
         self._definitions = [node for node in tree.definitions if isinstance(node, FragmentDefinitionNode)]
         self.fragments = {node.name.value: node for node in self._definitions}
         self._max_depth = max_depth
+        self._self_checking = self_checking
         self._used: set[int] = set()
-        self._variables: set[str] = set()
-        self._uses: Counter[str] = Counter()
+        self._notes = _Notes()
         self._selections = self._aliases = self._comparisons = self._values = 0
 
     def operation(self, node: OperationDefinitionNode) -> Operation:
-        self._variables, self._uses = set(), Counter()
+        notes = self._notes = _Notes()
         root_fields = self._level([(node.selection_set, ())], 1, introspecting=False)
-        return Operation(node, frozenset(root_fields), tuple(self._variables), self._uses.copy())
+        return Operation(
+            node,
+            frozenset(root_fields),
+            frozenset(notes.inner_fields),
+            tuple(notes.plan_variables),
+            notes.uses,
+            tuple(notes.checked_variables | notes.plan_variables),
+            tuple(notes.inner_variables),
+        )
 
     def unused_fragments(self) -> None:
         """Validation will refuse these, but only after it has looked into them."""
+        self._notes = _Notes()
         for node in self._definitions:
             if id(node) not in self._used:
                 self._level([(node.selection_set, (node.name.value,))], 1, introspecting=False)
@@ -188,6 +225,7 @@ class _Survey:
         by_key: defaultdict[str, list[tuple[FieldNode, tuple[str, ...]]]] = defaultdict(list)
         spread: set[str] = set()
         for field, trail in self._fields(merged, spread):
+            self._note_field(field, inner=depth > 1)
             by_key[(field.alias or field.name).value].append((field, trail))
         # Validation compares each pair of fields that share a key, and each fragment with all beside it.
         self._comparisons += sum(len(same) * (len(same) - 1) // 2 for same in by_key.values())
@@ -213,7 +251,6 @@ class _Survey:
                     for argument in directive.arguments or ():
                         self._note_variable(argument.value)
                 if isinstance(node, FieldNode):
-                    self._note_field(node)
                     yield node, trail
                 elif isinstance(node, InlineFragmentNode):
                     pending.append((node.selection_set, trail))
@@ -231,7 +268,10 @@ class _Survey:
                 self._used.add(id(fragment))
                 yield fragment.selection_set, (*trail, name)
 
-    def _note_field(self, node: FieldNode) -> None:
+    def _note_field(self, node: FieldNode, inner: bool) -> None:
+        notes = self._notes
+        if inner:
+            notes.inner_fields.add(node.name.value)
         self._aliases += node.alias is not None
         if self._aliases > MAX_ALIASES:
             raise too_large(MAX_ALIASES, "aliases")
@@ -243,7 +283,11 @@ class _Survey:
             self._values = _count_values(self._values, 1)
             value = values.pop()
             if isinstance(value, VariableNode):
-                self._uses[value.name.value] += 1
+                notes.uses[value.name.value] += 1
+                if inner:
+                    notes.inner_variables.add(value.name.value)
+                if inner or node.name.value not in self._self_checking:
+                    notes.checked_variables.add(value.name.value)
             elif isinstance(value, ListValueNode):
                 values += value.values or ()
             elif isinstance(value, ObjectValueNode):
@@ -251,4 +295,4 @@ class _Survey:
 
     def _note_variable(self, value: object) -> None:
         if isinstance(value, VariableNode):
-            self._variables.add(value.name.value)
+            self._notes.plan_variables.add(value.name.value)

@@ -7,27 +7,33 @@ which resolver finishes first, this one reports them as if all were sync.
 import asyncio
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import accumulate, chain, pairwise, repeat
 from types import NoneType
 from typing import Any
 
-from graphql import default_type_resolver
+import orjson
+from graphql import GraphQLError, default_type_resolver, get_argument_values
 from graphql.execution import Executor
 from graphql.pyutils import Path, Undefined, is_iterable
 from strawberry.types.cast import TYPE_CAST_ATTRIBUTE
 from strawberry.utils.await_maybe import await_maybe
 
 from gateway.api.execution.cost import VALUES_PER_OBJECT, Budget
-from gateway.api.execution.failures import FieldFailure
+from gateway.api.execution.failures import FieldFailure, code_of
 from gateway.api.execution.plan import Selection, Shape, Step
 from gateway.api.execution.resolving import Locate, each, info_for, resolve, settle, together
+from gateway.settings import Settings
 
 _OBJECTS_BETWEEN_PAUSES = 20_000
 """A pause lets other requests, and this one's timeout, have their turn."""
+_BYTES_PER_OBJECT = 100
 _OBJECTS_PER_FAILURE = 5
+
+Audit = Callable[[str, Callable[[], dict[str, Any]], str], None]
+"""Is told a mutation's field, a way to get its arguments, and OK or its error's code."""
 
 
 @dataclass(slots=True)
@@ -49,39 +55,64 @@ class Execution:
 
     __slots__ = ("_budget", "_next_pause", "_stock")
 
-    def __init__(self, stock: Executor[Any], max_cost: int) -> None:
+    def __init__(self, stock: Executor[Any], settings: Settings) -> None:
         self._stock = stock
-        self._budget = Budget(max_cost)
+        self._budget = Budget(settings)
         self._next_pause = _OBJECTS_BETWEEN_PAUSES
 
-    async def run(self, root: Selection, serially: bool) -> tuple[dict[str, Any] | None, list[FieldFailure]]:
-        """The data and its failures. Raises LimitExceeded if the answer grows too large."""
-        (data,), troubles = await self._fields(root, [self._stock.root_value], _nowhere, serially)
+    async def run(
+        self, root: Selection, audit: Audit | None
+    ) -> tuple[dict[str, Any] | None, list[FieldFailure]]:
+        """The data and its failures. Raises LimitExceeded if the answer grows too large.
+
+        With `audit`, it is a mutation, and its fields run one after another.
+        """
+        (data,), troubles = await self._fields(root, [self._stock.root_value], _nowhere, audit)
         if not troubles:
             return data, []
         return None if troubles[0].fatal else data, troubles[0].failures
 
     async def _fields(
-        self, selection: Selection, parents: list[Any], locate: Locate, serially: bool = False
+        self, selection: Selection, parents: list[Any], locate: Locate, audit: Audit | None = None
     ) -> _Column:
         done: dict[str, _Column] = {}
-        if len(selection.waiting) > 1 and not serially:
+        if len(selection.waiting) > 1 and not audit:
             columns = await together(self._field(step, parents, locate) for step in selection.waiting)
             done = {step.key: column for step, column in zip(selection.waiting, columns, strict=True)}
         rows: list[dict[str, Any]] = list(map(dict.copy, repeat(selection.blank, len(parents))))
         troubles: _Troubles = {}
         for step in selection.steps:
             key = step.key
-            values, below = done.get(key) or await self._field(step, parents, locate)
+            if audit:
+                values, below = await self._mutation(step, parents, audit)
+            else:
+                values, below = done.get(key) or await self._field(step, parents, locate)
             for row, value in zip(rows, values):  # noqa: B905 (strict doubles the cost of a small column)
                 row[key] = value
             if below:
                 _absorb(troubles, below.items())
-                if serially and troubles[0].fatal:
+                if audit and troubles[0].fatal:
                     break
             if len(rows) > _OBJECTS_BETWEEN_PAUSES:
                 await asyncio.sleep(0)
         return rows, troubles
+
+    async def _mutation(self, step: Step, root: list[Any], audit: Audit) -> _Column:
+        node, outcome = step.nodes[0], "UNFINISHED"
+        try:
+            _, troubles = column = await self._field(step, root, _nowhere)
+            # A failure further down is one of reading the result back.
+            own = [each.cause for each in troubles[0].failures if not each.path.prev] if troubles else []
+            outcome = code_of(own[0]) if own else "OK"
+            return column
+        finally:
+            audit(node.name.value, partial(self._arguments, step), outcome)
+
+    def _arguments(self, step: Step) -> dict[str, Any]:
+        try:
+            return get_argument_values(step.definition, step.nodes[0], self._stock.variable_values)
+        except GraphQLError:
+            return {}
 
     async def _field(self, step: Step, parents: list[Any], locate_parent: Locate) -> _Column:
         def locate(index: int) -> Path:
@@ -90,9 +121,12 @@ class Execution:
         if step.function and not step.arguments:
             values = each(step.function, parents)
         else:
+            self._budget.fill(0)  # a field beside this one may have just filled the answer
             values = await resolve(self._stock, step, parents, locate)
         classes = set(map(type, values))
         if step.shape.shortcut and (output := step.shape.shortcut(values, classes)) is not None:
+            if self._measure(step.shape, output):
+                await asyncio.sleep(0)
             return output, {}
         return await self._complete(step, step.shape, values, classes, locate)
 
@@ -103,6 +137,7 @@ class Execution:
             values = await settle(values)
             classes = set(map(type, values))
         if shape.shortcut and (output := shape.shortcut(values, classes)) is not None:
+            self._measure(shape, output)
             return output, {}
         if shape.item and not classes <= {list, tuple, NoneType}:
             values = each(_as_list, values)
@@ -142,12 +177,14 @@ class Execution:
 
     def _trouble(self, cause: Exception, step: Step, path: Path) -> _Trouble:
         self._budget.spend(_OBJECTS_PER_FAILURE)
+        self._budget.fill(len(str(cause)) + sum(len(str(key)) for key in path.as_list()))
         return _Trouble([FieldFailure(cause, step.nodes, path)], fatal=True)
 
     async def _present(
         self, step: Step, shape: Shape, values: list[Any], classes: set[type], locate: Locate
     ) -> _Column:
         if shape.shortcut:
+            self._measure(shape, values)
             return values, {}
         if shape.item:
             return await self._lists(step, shape.item, values, locate)
@@ -185,10 +222,27 @@ class Execution:
     async def _objects(self, selection: Selection, objects: list[Any], locate: Locate) -> _Column:
         budget = self._budget
         (budget.introspect if selection.introspective else budget.spend)(len(objects) * selection.weight)
-        if budget.spent >= self._next_pause:
-            self._next_pause = budget.spent + _OBJECTS_BETWEEN_PAUSES
+        budget.fill(len(objects) * selection.key_bytes)
+        if self._pause_is_due():
             await asyncio.sleep(0)
         return await self._fields(selection, objects, locate)
+
+    def _measure(self, shape: Shape, leaves: list[Any]) -> bool:
+        """Counts the leaves that can be long into the answer's size, and says whether to pause."""
+        if shape.type.name == "String":
+            self._budget.fill(sum(map(len, filter(None, leaves))))
+        elif shape.type.name == "JSON":
+            for leaf in leaves:
+                self._budget.fill(len(orjson.dumps(leaf)))
+        else:
+            return False
+        return self._pause_is_due()
+
+    def _pause_is_due(self) -> bool:
+        work = max(self._budget.spent, self._budget.size // _BYTES_PER_OBJECT)
+        if due := work >= self._next_pause:
+            self._next_pause = work + _OBJECTS_BETWEEN_PAUSES
+        return due
 
     async def _objects_by_type(
         self, step: Step, shape: Shape, objects: list[Any], classes: set[type], locate: Locate

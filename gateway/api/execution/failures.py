@@ -69,6 +69,10 @@ def field_errors(failures: Iterable[FieldFailure]) -> list[Error]:
     return errors
 
 
+def code_of(cause: Exception) -> str:
+    return str(_describe(cause, log=False)["extensions"]["code"])
+
+
 def _describe(cause: Exception, log: bool) -> Error:
     if isinstance(cause, GatewayError):
         return {"message": str(cause), "extensions": {"code": cause.code}}

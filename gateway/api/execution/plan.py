@@ -33,6 +33,7 @@ from gateway.settings import Settings
 
 MAX_STEPS = 20_000
 _BYTES_PER_STEP = 1500
+_BYTES_PER_VALUE = 8
 _DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
 
 
@@ -83,6 +84,8 @@ class Selection:
     blank: dict[str, None]
     waiting: list[Step]
     weight: int
+    key_bytes: int
+    """What one object's keys, which aliases can make long, and its short values take in the answer."""
     estimate: Estimate
     introspective: bool
 
@@ -127,7 +130,8 @@ class _Planner:
         introspective = is_introspection_type(object_type)
         estimate = Estimate(0, 0) if introspective else _estimate(steps, weight)
         waiting = [step for step in steps if step.waits]
-        return Selection(steps, dict.fromkeys(fields), waiting, weight, estimate, introspective)
+        key_bytes = sum(len(key) + _BYTES_PER_VALUE for key in fields)
+        return Selection(steps, dict.fromkeys(fields), waiting, weight, key_bytes, estimate, introspective)
 
     def _step(self, parent_type: GraphQLObjectType, key: str, details: FieldDetailsList) -> Step:
         nodes = [detail.node for detail in details]

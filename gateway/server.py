@@ -22,7 +22,7 @@ from gateway.http.guard import path_prefix
 from gateway.http.websocket import MAX_MESSAGE_BYTES
 from gateway.ingest import ingest
 from gateway.logs import configure_logs
-from gateway.samples import demo
+from gateway.samples import contract, demo
 from gateway.service import Service, open_service
 from gateway.settings import Settings
 from gateway.workers import supervise, when_orphaned
@@ -132,4 +132,5 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
 async def _load_demo(service: Service) -> None:
     if await NamespaceList.counts(service.database, [NamespaceList(include_deleted=True)]) == [0]:
         report = await ingest(service, demo.events(datetime.now(UTC)))
+        await contract.register_orders(service.database)
         print(f"Loaded the demo: {report.accepted:,} events.", flush=True)

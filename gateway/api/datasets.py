@@ -8,7 +8,7 @@ from typing import Annotated
 import strawberry
 
 from gateway.api import columns as column_types
-from gateway.api import jobs, runs
+from gateway.api import jobs, registrations, runs, tables
 from gateway.api import versions as version_types
 from gateway.api.arguments import After, First, IncludeDeleted, Name, NamespaceName, about, argument
 from gateway.api.context import Context, Info
@@ -143,6 +143,22 @@ class Dataset(Entity):
     @staticmethod
     async def assertions(datasets: Sequence[Dataset], context: Context) -> list[list[Assertion]]:
         return [list(map(Assertion.of, each.dataset.checks)) for each in await loaded(context, datasets)]
+
+    @batched(description="What it was registered to be.")
+    @staticmethod
+    async def registration(
+        datasets: Sequence[Dataset],
+        context: Context,
+        version: Annotated[int | None, argument("Which registration; the latest if left out.")] = None,
+    ) -> list[registrations.Registration | None]:
+        return await registrations.registrations_of(context, await loaded(context, datasets), version)
+
+    @batched(description="The backups that repairs have made of its files, newest first.")
+    @staticmethod
+    async def file_backups(
+        datasets: Sequence[Dataset], context: Context, first: First = 50
+    ) -> list[list[tables.FileCleanup]]:
+        return await tables.backups_of(context, await loaded(context, datasets), first)
 
 
 @strawberry.type

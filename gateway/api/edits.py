@@ -10,6 +10,7 @@ from gateway.api.arguments import DatasetRef, Ref, argument
 from gateway.api.columns import known_columns, parse_column_id
 from gateway.api.context import Context, Info
 from gateway.api.datasets import Dataset
+from gateway.api.declared import checked_description
 from gateway.api.entities import Node
 from gateway.api.lineage import entity_named
 from gateway.api.namespaces import Namespace
@@ -17,8 +18,6 @@ from gateway.api.unknown import UnknownColumn
 from graph_store import edits
 from graph_store.errors import BadInput, LimitExceeded, NotFound
 from graph_store.model.keys import COLUMN, DATASET, JOB, NAMESPACE
-
-MAX_DESCRIPTION_LENGTH = 65_536
 
 Tagged = Annotated[strawberry.ID, argument("The id of a job, dataset or column.")]
 Key = Annotated[str, argument("The tag's name.")]
@@ -91,8 +90,7 @@ class EditMutations:
         description: Annotated[str | None, argument("Null removes the override.")] = None,
     ) -> Node:
         context = info.context
-        if len(description or "") > MAX_DESCRIPTION_LENGTH:
-            raise LimitExceeded(f"A description takes up to {MAX_DESCRIPTION_LENGTH:,} characters.")
+        description = checked_description(description)
         if not id.startswith(NAMESPACE):
             return await _edited(
                 context, id, partial(edits.describe, context.database, description=description)

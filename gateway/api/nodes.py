@@ -14,6 +14,7 @@ from gateway.api.events import Event
 from gateway.api.jobs import JobVersion
 from gateway.api.lineage import entity_named
 from gateway.api.namespaces import Namespace
+from gateway.api.registry import Schema, SchemaVersion
 from gateway.api.runs import Run
 from gateway.api.versions import DatasetVersion
 from graph_store.model import keys
@@ -62,6 +63,8 @@ _FINDERS: dict[str, Callable[[Context, str], Awaitable[Node | None]]] = {
     keys.EVENT: _event,
     keys.JOB_VERSION: _job_version,
     keys.DATASET_VERSION: _dataset_version,
+    keys.SCHEMA: Schema.find,
+    keys.SCHEMA_VERSION: SchemaVersion.find,
 }
 
 

@@ -16,6 +16,7 @@ from graph_store.model.keys import DATASET, JOB, now
 from graph_store.model.runs import RunState
 from graph_store.reading import counts
 from graph_store.reading.entity_lists import EntityList, NamespaceList
+from graph_store.registry.schemas import SchemaList
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -56,6 +57,10 @@ class Overview:
     @strawberry.field(description="How many datasets there are. One with several names counts once.")
     async def dataset_count(self, info: Info) -> Long:
         return Long((await EntityList.counts(info.context.database, [EntityList(DATASET)]))[0])
+
+    @strawberry.field(description="How many schemas the registry has.")
+    async def schema_count(self, info: Info) -> Long:
+        return Long((await SchemaList.counts(info.context.database, [SchemaList()]))[0])
 
     @strawberry.field(description="How many runs are kept.")
     async def run_count(self, info: Info) -> Long:

@@ -13,8 +13,11 @@ from gateway.api.lineage import LineageQueries
 from gateway.api.namespaces import NamespaceQueries
 from gateway.api.nodes import NodeQueries
 from gateway.api.overview import OverviewQueries
+from gateway.api.registrations import RegistrationMutations
+from gateway.api.registry import RegistryMutations, RegistryQueries
 from gateway.api.runs import RunQueries
 from gateway.api.search import SearchQueries
+from gateway.api.tables import TableMutations
 
 
 @strawberry.type(description="What can be asked.")
@@ -27,6 +30,7 @@ class Query(
     NamespaceQueries,
     NodeQueries,
     OverviewQueries,
+    RegistryQueries,
     RunQueries,
     SearchQueries,
 ):
@@ -38,6 +42,9 @@ class Mutation(
     DeletionMutations,
     EditMutations,
     EventMutations,
+    RegistrationMutations,
+    RegistryMutations,
+    TableMutations,
 ):
     pass
 

@@ -20,6 +20,7 @@ Url = Annotated[
 
 _PATIENCE_SECONDS = 120
 _TIMEOUT = httpx.Timeout(300, connect=10)
+_NO_TIMEOUT = httpx.Timeout(None, connect=10)
 _BY_STATUS: dict[int, type[GatewayError]] = {
     400: errors.BadInput,
     401: errors.Unauthenticated,
@@ -35,7 +36,8 @@ _ENDPOINTS = ("/api/v1/lineage/batch", "/api/v1/lineage", "/graphql")
 class Client:
     """Connections to one gateway, which threads may share. Every failure is a `GatewayError`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, patient: bool = False) -> None:
+        """A `patient` one waits for an answer however long the work takes."""
         base = _base_url(url)
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
         headers = {"Content-Type": "application/json"}
@@ -45,7 +47,8 @@ class Client:
             headers["Authorization"] = f"Bearer {token}"
         # A proxy from the environment cannot reach this machine's loopback.
         remote = base.host not in ("127.0.0.1", "localhost", "::1")
-        self._http = httpx.Client(base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=remote)
+        timeout = _NO_TIMEOUT if patient else _TIMEOUT
+        self._http = httpx.Client(base_url=base, headers=headers, timeout=timeout, trust_env=remote)
 
     def __enter__(self) -> Self:
         return self

@@ -1,5 +1,6 @@
 """Runs the application on a socket, from start-up to a clean stop."""
 
+import asyncio
 import errno
 import gc
 import logging
@@ -25,6 +26,7 @@ from gateway.logs import configure_logs
 from gateway.samples import contract, demo
 from gateway.service import Service, open_service
 from gateway.settings import Settings
+from gateway.sweeper import sweep_forever
 from gateway.workers import supervise, when_orphaned
 from graph_store.address import Address
 from graph_store.embedded import Cache
@@ -66,7 +68,7 @@ def serve(settings: Settings, address: Address, cache: Cache, listener: socket.s
                 await _load_demo(service)
             _announce(settings, listener)
             if settings.workers == 1:
-                await _run(server, listener)
+                await _run(service, server, listener)
 
     uvloop.run(start_up())
     if settings.workers > 1:
@@ -80,7 +82,7 @@ def _work(settings: Settings, address: Address, cache: Cache, listener: socket.s
         async with open_service(settings, address) as service:
             server = web_server(service, cache)
             when_orphaned(partial(server.handle_exit, signal.SIGTERM, None))
-            await _run(server, listener)
+            await _run(service, server, listener)
 
     configure_logs(settings)
     try:
@@ -90,11 +92,15 @@ def _work(settings: Settings, address: Address, cache: Cache, listener: socket.s
         sys.exit(1)
 
 
-async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+async def _run(service: Service, server: uvicorn.Server, listener: socket.socket) -> None:
     # Answers and batches make many objects and no cycles, so frequent collections would find nothing.
     gc.freeze()
     gc.set_threshold(100_000, 20, 20)
-    await server.serve([listener])
+    sweeper = asyncio.create_task(sweep_forever(service))
+    try:
+        await server.serve([listener])
+    finally:
+        sweeper.cancel()
 
 
 class _Server(uvicorn.Server):

@@ -15,6 +15,7 @@ from gateway.api.context import Context, Info
 from gateway.api.entities import DatasetFilter, Entity, EntityOrder, OrderBy, date_time, loaded
 from gateway.api.execution import DateTime, batched
 from gateway.api.paging import Connection, connection, connections
+from gateway.api.retention_policies import RetentionPolicy
 from graph_store.blobs import schemas
 from graph_store.model.facts import CheckResult
 from graph_store.model.keys import DATASET, JOB, dataset_ref, time_of
@@ -138,6 +139,11 @@ class Dataset(Entity):
             VersionList(each.names, *bounds(since, until)) for each in await loaded(context, datasets)
         ]
         return await connections(context, listings, first, after, version_types.DatasetVersion.of)
+
+    @batched(description="The retention policy in force, inherited or its own.")
+    @staticmethod
+    async def retention_policy(datasets: Sequence[Dataset], context: Context) -> list[RetentionPolicy | None]:
+        return await RetentionPolicy.governing(context, datasets)
 
     @batched(description="The latest result of each data quality check.")
     @staticmethod

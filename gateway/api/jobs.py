@@ -15,6 +15,7 @@ from gateway.api.context import Context, Info
 from gateway.api.entities import DatasetFilter, Entity, EntityOrder, Node, OrderBy, loaded
 from gateway.api.execution import DateTime, batched
 from gateway.api.paging import Connection, connection, connections
+from gateway.api.retention_policies import RetentionPolicy
 from graph_store.blobs import texts
 from graph_store.model import versions as model
 from graph_store.model.keys import JOB, KEY_WIDTH, ListOf, job_ref
@@ -96,6 +97,11 @@ class Job(Entity):
             history.RunList.within([[ListOf.JOB_RUNS.of(job.id)], *also], own_history=True) for job in jobs
         ]
         return await connections(context, listings, first, after, run_types.Run.of)
+
+    @batched(description="The retention policy in force, inherited or its own.")
+    @staticmethod
+    async def retention_policy(jobs: Sequence[Job], context: Context) -> list[RetentionPolicy | None]:
+        return await RetentionPolicy.governing(context, jobs)
 
     @batched(description="The shapes that it has had, newest first.")
     @staticmethod

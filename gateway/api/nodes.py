@@ -15,6 +15,7 @@ from gateway.api.jobs import JobVersion
 from gateway.api.lineage import entity_named
 from gateway.api.namespaces import Namespace
 from gateway.api.registry import Schema, SchemaVersion
+from gateway.api.retention_sweeps import RetentionSweep
 from gateway.api.runs import Run
 from gateway.api.versions import DatasetVersion
 from graph_store.model import keys
@@ -60,6 +61,7 @@ _FINDERS: dict[str, Callable[[Context, str], Awaitable[Node | None]]] = {
     keys.DATASET: _entity,
     keys.COLUMN: _column,
     keys.RUN: _run,
+    keys.SWEEP: RetentionSweep.find,
     keys.EVENT: _event,
     keys.JOB_VERSION: _job_version,
     keys.DATASET_VERSION: _dataset_version,

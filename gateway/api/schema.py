@@ -15,6 +15,7 @@ from gateway.api.nodes import NodeQueries
 from gateway.api.overview import OverviewQueries
 from gateway.api.registrations import RegistrationMutations
 from gateway.api.registry import RegistryMutations, RegistryQueries
+from gateway.api.retention import RetentionMutations, RetentionQueries
 from gateway.api.runs import RunQueries
 from gateway.api.search import SearchQueries
 from gateway.api.tables import TableMutations
@@ -31,6 +32,7 @@ class Query(
     NodeQueries,
     OverviewQueries,
     RegistryQueries,
+    RetentionQueries,
     RunQueries,
     SearchQueries,
 ):
@@ -45,6 +47,7 @@ class Mutation(
     RegistrationMutations,
     RegistryMutations,
     TableMutations,
+    RetentionMutations,
 ):
     pass
 

@@ -54,9 +54,12 @@ def _version_pages(index: str, order: str) -> str:
     """
 
 
+def shown_version(twins: Iterable[Version]) -> Version:
+    return max(twins, key=lambda version: (version.schema or "", version.key))
+
+
 def _version(twins: list[bytes]) -> Version:
-    versions = [codec.decode(state, Version) for state in twins]
-    return max(versions, key=lambda version: (version.schema or "", version.key))
+    return shown_version(codec.decode(state, Version) for state in twins)
 
 
 @dataclass(frozen=True)

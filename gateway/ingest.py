@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from gateway import metrics
 from gateway.openlineage.events import read_event
 from gateway.service import Service
 from graph_store.errors import GatewayError, Unavailable
@@ -57,17 +58,19 @@ async def ingest(service: Service, documents: Iterable[object]) -> Report:
             size += len(event.payload)
             turn += len(event.payload)
         except GatewayError as error:
-            report.count(index, error)
+            # A copy, as the error's traceback and cause hold on to the event.
+            report.count(index, type(error)(*error.args))
+            metrics.EVENTS["rejected"].inc()
             turn += _TURN_BYTES // 100
         if len(batch) == BATCH_EVENTS or size >= BATCH_BYTES:
-            storing.append((list(batch), service.writer.submit(list(batch.values()))))
+            storing.append((list(batch), service.submit(list(batch.values()))))
             batch, size = {}, 0
             await settle(leaving=1)
         if turn >= _TURN_BYTES:
             turn = 0
             await asyncio.sleep(0)
     if batch:
-        storing.append((list(batch), service.writer.submit(list(batch.values()))))
+        storing.append((list(batch), service.submit(list(batch.values()))))
     await settle(leaving=0)
     report.rejected = dict(sorted(report.rejected.items()))
     return report

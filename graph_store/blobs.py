@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from graph_store import codec
+from graph_store.allowance import inflated
 from graph_store.database import Runs
 from graph_store.model.events import Field
 
@@ -19,7 +20,7 @@ RETURN collect([key, b.meaning])
 async def raw_facets(database: Runs, keys: Iterable[str]) -> dict[str, bytes]:
     wanted = list(set(keys))
     rows = await database.run(_RAW, keys=wanted) if wanted else []
-    return {key: codec.decompress(raw) for key, raw in rows}
+    return inflated(rows)
 
 
 async def meanings(database: Runs, keys: Iterable[str], type_: type[T]) -> dict[str, T]:

@@ -18,6 +18,7 @@ _INDEXED = {
     "Page": ["slot"],
     "Claim": ["key"],
     "Column": ["key"],
+    "Transitions": ["last"],
     "Policy": ["key"],
     "Sweep": ["slot", "heldUntil"],
     "Schema": ["name"],
@@ -31,7 +32,7 @@ _MIGRATIONS = [
         # All else is written under its owner's lock, and needs no constraint to stay unique.
         *(
             f"CREATE CONSTRAINT {label}_key IF NOT EXISTS FOR (n:{label}) REQUIRE n.key IS UNIQUE"
-            for label in ("Format", "Entity", "Namespace", "Retention", "Schema")
+            for label in ("Format", "Entity", "Namespace", "Retention", "Schema", "Token", "TransitionLog")
         ),
         *(
             f"CREATE INDEX {label}_{name} IF NOT EXISTS FOR (n:{label}) ON (n.{name})"

@@ -8,6 +8,7 @@ import orjson
 from gateway.api.context import Context
 from gateway.api.execution import JSON
 from gateway.openlineage.documents import ANY_DEPTH, canonical, load, writable
+from graph_store.allowance import spend
 from graph_store.blobs import raw_facets
 from graph_store.reading.history import payloads
 
@@ -52,7 +53,9 @@ async def from_events(
             if isinstance(found, dict) and name in found
         }
         kept = {name: facet for name, facet in facets.items() if facet is not None and not _is_deleted(facet)}
-        answers.append(JSON(orjson.Fragment(canonical(writable(kept, ANY_DEPTH)))))
+        text = canonical(writable(kept, ANY_DEPTH))
+        spend(len(text))
+        answers.append(JSON(orjson.Fragment(text)))
     return answers
 
 

@@ -19,6 +19,8 @@ from gateway.api.retention import RetentionMutations, RetentionQueries
 from gateway.api.runs import RunQueries
 from gateway.api.search import SearchQueries
 from gateway.api.tables import TableMutations
+from gateway.api.transitions import Subscription
+from gateway.api.viewer import ViewerQueries
 
 
 @strawberry.type(description="What can be asked.")
@@ -35,6 +37,7 @@ class Query(
     RetentionQueries,
     RunQueries,
     SearchQueries,
+    ViewerQueries,
 ):
     pass
 
@@ -52,7 +55,7 @@ class Mutation(
     pass
 
 
-schema = build_schema(Query, Mutation)
+schema = build_schema(Query, Mutation, Subscription)
 
 if __name__ == "__main__":
     print(schema)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import ClassVar, Generic, Self, TypeVar
 
 from graph_store import codec
+from graph_store.allowance import inflated
 from graph_store.database import Runs
 from graph_store.model.keys import ALL_EVENTS, KEY_WIDTH, ListOf
 from graph_store.model.runs import Run
@@ -59,9 +60,7 @@ async def events(database: Runs, stamps: Iterable[str]) -> dict[str, StoredEvent
 
 
 async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
-    return {
-        stamp: codec.decompress(data) for stamp, data in await database.run(_PAYLOADS, stamps=list(stamps))
-    }
+    return inflated(await database.run(_PAYLOADS, stamps=list(stamps)))
 
 
 def _scan(target: str, order: str, checked: str) -> str:

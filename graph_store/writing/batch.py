@@ -100,7 +100,11 @@ class _Fold:
         if explicit := event.own_facets.get("lineage"):
             self._take_explicit_names(event, explicit)
         if event.run:
-            self._run(event.run.key, event.owner, event.run.run_id).take(event)
+            run = self._run(event.run.key, event.owner, event.run.run_id)
+            state = run.state
+            run.take(event)
+            if run.state is not state:
+                self.changes.history.add_transition(run)
             if event.run.parent:
                 self._take_parent(event, *event.run.parent)
         if not event.run or (explicit and not explicit.digest):

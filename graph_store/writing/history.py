@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from graph_store import codec
+from graph_store import codec, transitions
 from graph_store.blobs import meanings
 from graph_store.database import Transaction
 from graph_store.model.events import Event, Facet
@@ -59,6 +59,7 @@ CALL () {{
   MERGE (p:Page {{slot: row[0]}})
   SET p.state = row[1]
 }}
+{transitions.NOTE}
 """
 _AMEND = f"""
 CALL () {{
@@ -102,7 +103,8 @@ class History:
         self._transaction = transaction
         self._facets: dict[str, Facet] = {}
         self._rows: dict[str, list[object]] = {
-            name: [] for name in ("unmarked", "marks", "events", "runs", "versions", "blobs", "pages")
+            name: []
+            for name in ("unmarked", "marks", "events", "runs", "versions", "blobs", "pages", "transitions")
         }
         self._amendments: dict[str, list[object]] = {
             name: [] for name in ("measurements", "restored", "amended", "withdrawn", "jobVersions")
@@ -145,6 +147,9 @@ class History:
     def save_run(self, run: Run, job_version: JobVersion | None) -> None:
         row = [run.key, run.job, codec.pack(run), run.parent_job or None, job_version and job_version.key]
         self._rows["runs"].append(row)
+
+    def add_transition(self, run: Run) -> None:
+        self._rows["transitions"].append(transitions.row_of(run))
 
     def add_version(self, version: Version) -> None:
         self._rows["versions"].append(_version_row(version))

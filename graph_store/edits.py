@@ -1,4 +1,4 @@
-"""What users correct by hand: tags, descriptions and aliases. Each function says whether it found its subject."""
+"""What users correct by hand: tags, descriptions and aliases. False means that there is no such thing."""
 
 from collections.abc import Callable, Sequence
 

@@ -13,6 +13,7 @@ from gateway.api.context import Context, Info
 from gateway.api.datasets import Dataset
 from gateway.api.execution import batched
 from gateway.api.jobs import Job
+from gateway.api.mermaid import column_chart
 from gateway.api.unknown import UnknownColumn
 from gateway.api.walks import Depth, Limit, Time, Way, check_size, scope_of
 from graph_store.model.keys import JOB, KEY_WIDTH, dataset_ref
@@ -88,6 +89,11 @@ class ColumnLineageGraph:
     nodes: list[ColumnNode] = about("Nearest first.")
     edges: list[ColumnEdge] = about("The edges between those columns that the walk crossed.")
     truncated: bool = about("True when `limit` cut the walk short.")
+
+    @strawberry.field(description="The graph as a Mermaid flowchart, to paste into a pull request or a page.")
+    def mermaid(self) -> str:
+        edges = ((edge.source, edge.target) for edge in self.edges)
+        return column_chart([node.column for node in self.nodes], edges, self.truncated)
 
 
 @strawberry.type

@@ -31,7 +31,7 @@ async def _edited(context: Context, id_: str, edit: Callable[[str, str | None], 
     """Makes an edit, given the key of a job or dataset and perhaps a column's name."""
     if id_[:1] not in (JOB, DATASET, COLUMN):
         raise BadInput(
-            f"{id_!r} is not the id of a job, dataset or column. A namespace takes a description, but no tags."
+            f"{id_!r} is not the id of a job, dataset or column. A namespace takes only a description."
         )
     key, column = (parse_column_id(id_) or ("", None)) if id_[0] == COLUMN else (id_, None)
     (found,) = await context.visible([key])

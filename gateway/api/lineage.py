@@ -12,6 +12,7 @@ from gateway.api.datasets import Dataset
 from gateway.api.entities import Entity
 from gateway.api.execution import batched
 from gateway.api.jobs import Job
+from gateway.api.mermaid import entity_chart
 from gateway.api.walks import Depth, EntityRef, Limit, Time, Way, check_size, scope_of
 from graph_store.model.keys import JOB, Ref
 from graph_store.model.walks import Direction
@@ -65,6 +66,11 @@ class LineageGraph:
     nodes: list[LineageNode] = about("Nearest first.")
     edges: list[LineageEdge] = about("The edges between those nodes that the walk crossed.")
     truncated: bool = about("True when `limit` cut the walk short.")
+
+    @strawberry.field(description="The graph as a Mermaid flowchart, to paste into a pull request or a page.")
+    def mermaid(self) -> str:
+        edges = ((edge.source, edge.target) for edge in self.edges)
+        return entity_chart([node.entity for node in self.nodes], edges, self.truncated)
 
 
 @strawberry.type

@@ -15,13 +15,14 @@ from gateway.api.entities import Node, date_time
 from gateway.api.execution import JSON, DateTime, Long, batched
 from gateway.api.facets import from_events
 from gateway.api.paging import Connection, connection, connections
+from gateway.api.walks import Depth, Limit, check_size
 from graph_store.blobs import texts
 from graph_store.errors import BadInput
 from graph_store.model import runs as model
 from graph_store.model.keys import ListOf, dataset_ref, namespace_key, run_key
 from graph_store.model.runs import STATE_LISTS, RunState
 from graph_store.model.versions import job_version_of_run
-from graph_store.reading import history
+from graph_store.reading import history, run_walks
 from graph_store.reading.entities import Entity
 from graph_store.reading.reads import Read, versions_read
 from graph_store.reading.versions import VersionList, job_versions
@@ -128,6 +129,32 @@ class Run(Node):
             history.EventList.within([[ListOf.RUN_EVENTS.of(run.id)]], own_history=True) for run in runs
         ]
         return await connections(context, listings, first, after, event_types.Event.of)
+
+    @batched(description="The runs that wrote the versions it read, and so on; nearest first.")
+    @staticmethod
+    async def upstream_runs(
+        runs: Sequence[Run], context: Context, depth: Depth = 3, limit: Limit = 500
+    ) -> list[RunWalk]:
+        check_size(context, depth, limit)
+        walks = await run_walks.upstream_runs(context.database, [run.stored for run in runs], depth, limit)
+        return list(map(RunWalk.of, walks))
+
+
+@strawberry.type(description="A run in one walk. It has no id, as its depth belongs to that walk.")
+class RunNode:
+    run: Run = about("The run.")
+    depth: int = about("The fewest steps from the start.")
+
+
+@strawberry.type(description="The runs that a walk reached.")
+class RunWalk:
+    nodes: list[RunNode] = about("Nearest first, then newest first.")
+    truncated: bool = about("True when a limit cut the walk short.")
+
+    @classmethod
+    def of(cls, walk: run_walks.RunWalk) -> Self:
+        nodes = [RunNode(run=Run.of(run), depth=depth) for run, depth in walk.nodes]
+        return cls(nodes=nodes, truncated=walk.truncated)
 
 
 def _run_facets(event: dict[str, Any]) -> list[object]:

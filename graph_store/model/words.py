@@ -76,7 +76,7 @@ def name_starts(names: Iterable[str]) -> set[str]:
 
 
 def prose_starts(text: str) -> set[str]:
-    """Words count from their start or from a capital, except in scripts that may put no space between them."""
+    """Words count from their start or from a capital, except in scripts that may not space them."""
     starts = set(_words(text if text.islower() else f"{text} {_HUMP.sub(' ', text)}"))
     for word in [word for word in starts if len(word) > _LONGEST or not word.isascii()]:
         starts.remove(word)

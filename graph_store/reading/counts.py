@@ -1,4 +1,4 @@
-"""How much is stored and how it has run. What is hidden is counted apart and taken off, as there is little."""
+"""How much is stored and how it has run. What is hidden is little, so is counted and taken off."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -13,7 +13,9 @@ _HIDDEN = "MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS
 
 
 def _marks(list_id: str, low: str, high: str) -> str:
-    return f"MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot >= {list_id} + {low} AND m.slot < {list_id} + {high}"
+    return f"""
+    MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot >= {list_id} + {low} AND m.slot < {list_id} + {high}
+    """
 
 
 def _total(label: str, owned: ListOf) -> str:
@@ -55,7 +57,10 @@ COLLECT {{
 _ALL_ACTIVITY = f"""
 RETURN [{_HIDDEN_RUNS}, COLLECT {{
   UNWIND $periods AS period
-  RETURN COLLECT {{ UNWIND $states AS state RETURN [state, COUNT {{ {_marks("state", "period[0]", "period[1]")} }}] }}
+  RETURN COLLECT {{
+    UNWIND $states AS state
+    RETURN [state, COUNT {{ {_marks("state", "period[0]", "period[1]")} }}]
+  }}
 }}]
 """
 _NAMESPACE_ACTIVITY = f"""

@@ -9,7 +9,9 @@ SEARCH = """query ($text: String!, $kinds: [SearchKind!], $namespace: String, $f
   }
 }"""
 CONTAINING = """query ($text: String, $namespace: String, $order: EntityOrder! = NAME) {
-  datasets(filter: {nameContains: $text, namespace: $namespace}, orderBy: $order) { totalCount nodes { name } }
+  datasets(filter: {nameContains: $text, namespace: $namespace}, orderBy: $order) {
+    totalCount nodes { name }
+  }
 }"""
 
 

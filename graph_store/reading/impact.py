@@ -1,0 +1,146 @@
+"""Fetches what an `ImpactWalk` asks for, and looks ahead along column lineage to save round trips."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from graph_store import codec
+from graph_store.database import Runs
+from graph_store.model.claims import Flow
+from graph_store.model.impact import Effect, ImpactWalk, Uses, Wanted
+from graph_store.model.keys import DATASET, JOB, KEY_WIDTH, Ref, column_key
+from graph_store.reading.scope import Scope, visible
+
+_STEPS_AHEAD = 4
+_COLUMNS_AHEAD_PER_NODE = 5
+
+
+@dataclass(slots=True)
+class Impact:
+    effects: dict[str, Effect]  # nearest first
+    refs: dict[str, Ref]
+    truncated: bool
+
+
+def _columns_of(column: str, dataset: str) -> str:
+    return (
+        f"MATCH ({column}:Column) USING INDEX {column}:Column(key) WHERE {column}.key STARTS WITH {dataset}"
+    )
+
+
+@cache
+def _statement(past: bool) -> str:
+    scope = Scope(0 if past else None)
+    link, feeds = scope.types("DERIVES", "INFLUENCES"), scope.types("FEEDS")
+
+    def described(condition: str) -> str:
+        """The flow's owner has column lineage for the output `o`."""
+        return f"""EXISTS {{
+          {_columns_of("t", "o.key")}
+          MATCH (t)<-[r:{link}]-(s)
+          WHERE {condition} AND r.claim STARTS WITH owner AND {scope.edge_holds("r")}
+        }}"""
+
+    return f"""
+    CALL () {{
+      UNWIND $cards AS key MATCH (c:Column {{key: key}}) RETURN c
+      UNION ALL
+      UNWIND $wholes AS key {_columns_of("c", "key")} RETURN c
+    }}
+    WITH collect(c) AS starts
+    CALL (starts) {{
+      UNWIND starts AS start
+      MATCH p = (start)-[:{link}*1..{_STEPS_AHEAD}]->(c)
+      {scope.on_path("relationships", scope.edge_holds("x"))}
+      WITH DISTINCT c LIMIT $ahead
+      RETURN collect(c) AS ahead
+    }}
+    CALL (starts, ahead) {{
+      UNWIND starts + ahead AS c
+      WITH DISTINCT c
+      RETURN collect([coalesce(c.card, c.key), COLLECT {{
+        MATCH (c)-[r:{link}]->(t) WHERE {scope.edge_holds("r")}
+        RETURN left(r.claim, {KEY_WIDTH}) + coalesce(t.card, t.key)
+      }}]) AS links
+    }}
+    CALL (links) {{
+      UNWIND $keys + [row IN links | left(row[0], {KEY_WIDTH})] AS key
+      WITH DISTINCT key
+      RETURN collect([key, COLLECT {{
+        {_columns_of("c", "key")} AND c.key CONTAINS '.' RETURN coalesce(c.card, c.key)
+      }}]) AS nested
+    }}
+    CALL (nested) {{
+      UNWIND nested AS row
+      MATCH (:Entity {{key: row[0]}})-[:{scope.types("FEEDS", "HAS")}]->(flow) WHERE {scope.holds("flow")}
+      WITH flow, collect(row[0]) AS inputs
+      OPTIONAL MATCH (flow)-[:{scope.types("BY")}]->(job)
+      WITH flow, inputs, job, coalesce(job.key, '{DATASET}') AS owner,
+        [(flow)-[:{feeds}]->(o) | o] AS outputs
+      RETURN collect([flow.card, COLLECT {{
+        UNWIND CASE WHEN outputs = [] THEN [(job)-[:{scope.types("EDGE")}]->(o) | o] ELSE outputs END AS o
+        UNWIND CASE WHEN size(inputs) < 3 THEN inputs WHEN {described("true")} THEN inputs ELSE [] END AS input
+        WITH input, o WHERE {described(f"left(s.key, {KEY_WIDTH}) = input")}
+        RETURN input + o.key
+      }}]) AS flows, collect(outputs + [job]) AS ends
+    }}
+    CALL (links, ends) {{
+      CALL (links, ends) {{
+        UNWIND ends AS some UNWIND some AS e RETURN e
+        UNION
+        UNWIND links AS row UNWIND row[1] AS link
+        UNWIND [left(link, {KEY_WIDTH}), substring(link, {KEY_WIDTH}, {KEY_WIDTH})] AS key
+        WITH DISTINCT key
+        MATCH (e:Entity {{key: key}}) RETURN e
+      }}
+      WITH e WHERE {visible("e")}
+      RETURN collect(e.card) AS cards, collect(CASE WHEN e:Linked THEN e.key END) AS linked
+    }}
+    RETURN [links, nested, flows, cards, linked]
+    """
+
+
+async def _fetch(database: Runs, uses: Uses, wanted: Wanted, ahead: int, scope: Scope) -> None:
+    links, nested, flows, cards, linked = await database.run(
+        _statement(scope.since is not None),
+        keys=list(wanted.keys),
+        wholes=list(wanted.wholes),
+        cards=[column_key(card) for card in wanted.cards],
+        ahead=ahead,
+        **scope.parameters,
+    )
+    uses.links.update((card, []) for card in wanted.cards)
+    uses.columns.update((key, []) for key in wanted.wholes)
+    for card, found in sorted(links):
+        uses.links[card] = sorted(found)
+        if card[:KEY_WIDTH] in wanted.wholes:
+            uses.columns[card[:KEY_WIDTH]].append(card)
+    uses.nested.update(nested)
+    uses.linked.update(linked)
+    flows.sort()
+    decoded = codec.from_cards([card for card, _ in flows], Flow)
+    for flow, (_, pairs) in zip(decoded, flows, strict=True):
+        uses.traced.update(
+            (flow.job, pair[:KEY_WIDTH], pair[KEY_WIDTH:] if flow.outputs else "") for pair in pairs
+        )
+    uses.around.refs.update((ref.key, ref) for ref in codec.from_cards(cards, Ref))
+    keys = [key for key, _ in nested]
+    uses.around.add(decoded, keys, [key for key in keys if key[0] == JOB])
+
+
+async def impact(
+    database: Runs, dataset: Ref, columns: Iterable[str] | None, depth: int, limit: int, scope: Scope
+) -> Impact:
+    """Of a change to these columns of a dataset, given by its shown name, or with None to all of it."""
+    walk = ImpactWalk(dataset.key, columns)
+    refs, effects = walk.uses.around.refs, walk.effects
+    refs[dataset.key] = dataset
+    while not walk.is_over and walk.steps < depth and len(effects) <= limit:
+        ahead = _COLUMNS_AHEAD_PER_NODE * limit if depth - walk.steps > _STEPS_AHEAD else 0
+        while any(wanted := walk.wanted()):
+            await _fetch(database, walk.uses, wanted, ahead, scope)
+        walk.advance()
+    nearest = sorted(
+        effects, key=lambda key: (effects[key].depth, key[0], refs[key].name, refs[key].namespace)
+    )
+    return Impact({key: effects[key] for key in nearest[:limit]}, refs, len(nearest) > limit)

@@ -16,12 +16,14 @@ from gateway.api.entities import DatasetFilter, Entity, EntityOrder, OrderBy, da
 from gateway.api.execution import DateTime, batched
 from gateway.api.paging import Connection, connection, connections
 from gateway.api.retention_policies import RetentionPolicy
+from gateway.api.walks import Depth, Limit, check_size
 from graph_store.blobs import schemas
 from graph_store.model.facts import CheckResult
 from graph_store.model.keys import DATASET, JOB, dataset_ref, time_of
 from graph_store.reading.entities import by_name, refs
 from graph_store.reading.entity_lists import EntityList
 from graph_store.reading.paging import bounds
+from graph_store.reading.trails import upstream_failures
 from graph_store.reading.versions import VersionList
 
 
@@ -165,6 +167,17 @@ class Dataset(Entity):
         datasets: Sequence[Dataset], context: Context, first: First = 50
     ) -> list[list[tables.FileCleanup]]:
         return await tables.backups_of(context, await loaded(context, datasets), first)
+
+    @batched(
+        description="The latest runs of upstream jobs, where they failed or were aborted; nearest first."
+    )
+    @staticmethod
+    async def upstream_failures(
+        datasets: Sequence[Dataset], context: Context, depth: Depth = 10, limit: Limit = 500
+    ) -> list[runs.RunWalk]:
+        check_size(context, depth, limit)
+        keys, most = [dataset.id for dataset in datasets], context.settings.max_walk_nodes
+        return list(map(runs.RunWalk.of, await upstream_failures(context.database, keys, depth, limit, most)))
 
 
 @strawberry.type

@@ -8,11 +8,13 @@ from gateway.api.deletion import DeletionMutations
 from gateway.api.edits import EditMutations
 from gateway.api.events import EventMutations, EventQueries
 from gateway.api.execution import build_schema
+from gateway.api.impact import ImpactQueries
 from gateway.api.jobs import JobQueries
 from gateway.api.lineage import LineageQueries
 from gateway.api.namespaces import NamespaceQueries
 from gateway.api.nodes import NodeQueries
 from gateway.api.overview import OverviewQueries
+from gateway.api.paths import PathQueries
 from gateway.api.registrations import RegistrationMutations
 from gateway.api.registry import RegistryMutations, RegistryQueries
 from gateway.api.retention import RetentionMutations, RetentionQueries
@@ -28,11 +30,13 @@ class Query(
     ColumnLineageQueries,
     DatasetQueries,
     EventQueries,
+    ImpactQueries,
     JobQueries,
     LineageQueries,
     NamespaceQueries,
     NodeQueries,
     OverviewQueries,
+    PathQueries,
     RegistryQueries,
     RetentionQueries,
     RunQueries,

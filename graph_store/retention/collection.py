@@ -32,8 +32,11 @@ _BLOB_KEY = re.compile(rb"\xd9\x%02x([0-9a-f]{%d})" % (_BLOB_WIDTH, _BLOB_WIDTH)
 
 _STORED = """
 UNWIND $owners AS owner
-MATCH (b:Blob) USING INDEX b:Blob(key) WHERE b.key > owner[1] AND b.key < owner[0] + 'g'
-WITH b.key AS key LIMIT $limit
+CALL (owner) {
+  MATCH (b:Blob) USING INDEX b:Blob(key) WHERE b.key > owner[1] AND b.key < owner[0] + 'g'
+  RETURN b.key AS key ORDER BY key LIMIT $limit
+}
+WITH key LIMIT $limit
 RETURN collect(key)
 """
 _FACTS = """

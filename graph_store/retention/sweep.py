@@ -4,10 +4,10 @@ Each batch is a transaction that leaves the store whole, and what is gone is not
 sweep that was cut short is resumed by running it once more, under the same terms and record.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from graph_store.database import Database, Transaction
 from graph_store.model.keys import DATASET, JOB, now
@@ -16,7 +16,7 @@ from graph_store.retention.expiry import Expiry
 from graph_store.retention.policies import PolicyList
 from graph_store.retention.records import Lease, LeaseLost, Sweep, sweeps
 from graph_store.retention.scanning import Lists
-from graph_store.retention.selection import candidates, cuts, expiring_versions
+from graph_store.retention.selection import Candidate, candidates, cuts, expiring_versions
 from graph_store.retention.subjects import Subject, Subjects, Terms
 from graph_store.retention.tally import Accounts, Tally
 from graph_store.writing.changes import Changes
@@ -29,7 +29,7 @@ async def sweep_now(database: Database, terms: Terms, lease_seconds: float, star
         lambda transaction: Lease.open(transaction, terms, lease_seconds, started_by)
     )
     await _Sweeping(database, lease).run()
-    return (await sweeps(database, [lease.key]))[lease.key]
+    return (await sweeps(_Leader(database), [lease.key]))[lease.key]
 
 
 async def sweep_if_due(database: Database, interval_seconds: float, lease_seconds: float) -> None:
@@ -47,6 +47,16 @@ async def sweep_if_due(database: Database, interval_seconds: float, lease_second
         await _Sweeping(database, lease).run()
 
 
+class _Leader:
+    """Reads what is so now. A replica that lags might show a blob as unused, or a policy that has gone."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def run(self, statement: str, /, **parameters: Any) -> Any:
+        return await self._database.write(lambda transaction: transaction.run(statement, **parameters))
+
+
 class _PoliciesChanged(Exception):
     """What was selected under the policies as they were must be selected again."""
 
@@ -55,7 +65,8 @@ class _Sweeping:
     def __init__(self, database: Database, lease: Lease) -> None:
         self._database = database
         self._lease = lease
-        self._subjects = Subjects(database, lease.terms)
+        self._leader = _Leader(database)
+        self._subjects = Subjects(self._leader, lease.terms)
         self._revision = 0
         self._tally = Tally()
 
@@ -80,30 +91,29 @@ class _Sweeping:
                 after = onward
 
     async def _sweep_datasets(self, subjects: Sequence[Subject]) -> None:
-        database = self._database
-        async for batch in candidates(
-            database, Lists.VERSIONS, await cuts(database, Lists.VERSIONS, subjects)
-        ):
-            accounts = await Accounts.of(database, await expiring_versions(database, batch))
+        async for batch in self._candidates(Lists.VERSIONS, subjects):
+            accounts = await Accounts.of(self._leader, await expiring_versions(self._leader, batch))
             await self._expire(partial(Expiry.of_versions, batch=batch, accounts=accounts))
         await self._sweep_declarations(subjects)
 
     async def _sweep_jobs(self, subjects: Sequence[Subject]) -> None:
-        database = self._database
-        async for batch in candidates(database, Lists.RUNS, await cuts(database, Lists.RUNS, subjects)):
+        async for batch in self._candidates(Lists.RUNS, subjects):
             while batch:
                 batch = await self._expire(partial(Expiry.of_runs, batch=batch))
         await self._sweep_declarations(subjects)
 
     async def _sweep_declarations(self, subjects: Sequence[Subject]) -> None:
-        database = self._database
-        async for batch in candidates(database, Lists.EVENTS, await cuts(database, Lists.EVENTS, subjects)):
+        async for batch in self._candidates(Lists.EVENTS, subjects):
             await self._expire(partial(Expiry.of_declarations, batch=batch))
+
+    async def _candidates(self, lists: Lists, subjects: Sequence[Subject]) -> AsyncIterator[list[Candidate]]:
+        async for batch in candidates(self._leader, lists, await cuts(self._leader, lists, subjects)):
+            yield batch
 
     async def _tidy(self, subjects: Sequence[Subject]) -> None:
         names = [name for subject in subjects for name in subject.entity.names]
-        await collect_blobs(self._database, self._transact, names)
-        await drop_pages(self._database, self._transact, names)
+        await collect_blobs(self._leader, self._transact, names)
+        await drop_pages(self._leader, self._transact, names)
 
     async def _expire(self, work: Callable[[Expiry], Awaitable[T]]) -> T:
         async def counted(changes: Changes) -> T:

@@ -17,6 +17,7 @@ from graphql import (
 )
 
 from tests.support.events import dataset, entry, run
+from tests.support.retention import Keeper, of_dataset, of_job
 
 MARK = "secret"
 JOBS = [("ns", "open-job"), ("ns", "open-reader"), ("ns", "secret-job"), ("secret-ns", "secret-tenant")]
@@ -42,7 +43,7 @@ REQUIRED = {
     "Ref": refs(DATASETS),
     "EntityRef": [f"{{job: {each}}}" for each in refs(JOBS)]
     + [f"{{dataset: {each}}}" for each in refs(DATASETS)],
-    "RetentionScope": ["{all: true}"],
+    "RetentionScope": ["{all: true}", '{namespace: "secret-ns"}', f"{{job: {refs(JOBS)[2]}}}"],
     "DateTime": quoted(["2026-01-01T00:00:00Z"]),
     "Date": quoted(["2026-01-01"]),
     "Duration": quoted(["P365D"]),
@@ -174,6 +175,9 @@ def crawl(gateway, schema, hidden_ids):
 
 def test_no_field_shows_a_hidden_thing(gateway):
     gateway.send(*story())
+    keeper = Keeper(gateway)
+    keeper.set({"namespace": "secret-ns"}, of_job("secret-job"), of_dataset("secret-alias"), olderThan="P99Y")
+    keeper.sweep(olderThan="P99Y")
     schema = build_client_schema(gateway.query(get_introspection_query()))
     hidden_ids = {each["id"] for each in objects(gateway.query(TO_BE_HIDDEN)) if "id" in each}
     events = gateway.query("{ events { nodes { id payload } } }")["events"]["nodes"]
@@ -184,6 +188,7 @@ def test_no_field_shows_a_hidden_thing(gateway):
         *("Query.jobs", "Query.events", "Query.lineage", "Query.columnLineage", "Namespace.datasets"),
         *("Job.parent", "Job.children", "JobVersion.inputs", "Run.parent", "Run.children", "Run.outputs"),
         *("Dataset.producers", "Dataset.assertions", "DatasetVersion.producedBy", "DatasetVersion.readBy"),
+        *("Query.retentionPolicies", "Query.retentionPreview"),
     }, "the crawl must be able to see a leak"
 
     gateway.query(HIDE)

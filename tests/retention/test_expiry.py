@@ -115,7 +115,7 @@ def test_a_preview_is_paged_across_scopes_and_batches(gateway, ask, keeper, monk
     while info["hasNextPage"]:
         page = ask(document, scopes=scopes, after=info["endCursor"])
         found, info = found + page["nodes"], page["pageInfo"]
-    assert found == [f"{name}{day}" for name in "JKL😀～" for day in (2, 3, 4)]
+    assert found == [f"{name}{day}" for name in "JKL～😀" for day in (2, 3, 4)]
 
 
 def test_only_events_from_before_the_horizon_and_of_no_staying_run_are_dropped(gateway, ask, keeper):

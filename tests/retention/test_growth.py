@@ -22,13 +22,7 @@ def test_a_steady_load_leaves_a_steady_store(gateway, ask, keeper, monkeypatch):
     for start in (100, 76, 52):
         gateway.send(*map(night, range(start, start - 24, -1)))
         keeper.sweep(keepLast=3)
-        sizes.append(
-            {
-                label: count
-                for label, count in keeper.stored().items()
-                if label not in ("Sweep", "Transitions")
-            }
-        )
+        sizes.append({label: count for label, count in keeper.stored().items() if label != "Sweep"})
     assert sizes[0] == sizes[1] == sizes[2]
     assert sizes[0].get("Page", 0) <= 1
     assert ask.job("J", "runs { nodes { sql } }") == ["SELECT 29", "SELECT 30", "SELECT 31"]

@@ -14,7 +14,6 @@ from tests.support.retention import PURGE, of_dataset
 
 J = run("J").at("10:00").reads("A").writes(dataset("B").schema("x").column_lineage(x="A.x"))
 K = run("K").at("11:00").reads("B", "D").writes(dataset("C").column_lineage(x=["B.x", "D.x"]))
-BOOKKEEPING = {"Retention", "Transitions", "TransitionLog", "Audit"}
 
 
 @pytest.fixture
@@ -149,6 +148,14 @@ def test_readers_lose_no_event_while_a_dataset_is_purged(gateway, ask, keeper, p
     assert ask('{ runs(filter: {reads: {namespace: "ns", name: "D"}}) { totalCount } }') == 41
 
 
+def linked(walks):
+    """Without the columns that have no edge: only what is purged may have told of them."""
+    for graph in (walk["columnLineage"] for walk in walks.values() if "columnLineage" in walk):
+        ends = {edge[end] for edge in graph["edges"] for end in ("source", "target")}
+        graph["nodes"] = [node for node in graph["nodes"] if node["column"]["id"] in ends]
+    return walks
+
+
 @pytest.mark.parametrize("seed", seeds(2))
 def test_purging_shows_what_hiding_did_and_purging_all_leaves_nothing(gateway, keeper, small_batches, seed):
     events, random = history(seed, runs=16), Random(seed)
@@ -162,8 +169,8 @@ def test_purging_shows_what_hiding_did_and_purging_all_leaves_nothing(gateway, k
     for kind, each in doomed:
         keeper.purge(kind, each["name"], each["namespace"])
     after = catalog(gateway)
-    assert not differences(walks, lineage(gateway, past))
+    assert not differences(linked(walks), linked(lineage(gateway, past)))
     assert not differences(*([each[name] for name in ("datasets", "events")] for each in (hidden, after)))
     for namespace in stored["namespaces"]:
         keeper.purge("namespace", namespace["name"])
-    assert keeper.stored().keys() <= BOOKKEEPING
+    assert keeper.stored() == {}

@@ -74,9 +74,10 @@ class Keeper:
         assert self._gateway.query(PURGE, id=self.hide(kind, name, namespace), name=name) == {"purge": True}
 
     def stored(self):
-        """How many nodes of each label the store has, which no field tells."""
+        """How many nodes of each label the store has, which no field tells; not those of subscriptions."""
         statement = """
         MATCH (n) WHERE NOT n:Format UNWIND labels(n) AS label
         WITH label, count(*) AS count RETURN collect([label, count])
         """
-        return dict(self._gateway.call(self._gateway.service.database.run(statement)))
+        counts = self._gateway.call(self._gateway.service.database.run(statement))
+        return {label: count for label, count in counts if "Transition" not in label}

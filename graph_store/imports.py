@@ -4,14 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from msgspec import Struct
-
 from graph_store.database import Database, Transaction
-from graph_store.model.events import Field
 from graph_store.model.facts import widened
 from graph_store.model.keys import Ref, now
-from graph_store.model.snapshots import snapshot_position
-from graph_store.model.statistics import Figures
+from graph_store.model.snapshots import TableSnapshot, snapshot_position
 from graph_store.model.versions import ImportedSnapshot
 from graph_store.writing.changes import Changes
 from graph_store.writing.declared import add_schema, open_dataset
@@ -19,15 +15,6 @@ from graph_store.writing.declared import add_schema, open_dataset
 # One transaction takes this many snapshots, or fewer if they have figures for this many columns in all.
 _BATCH_SNAPSHOTS = 500
 _BATCH_COLUMNS = 20_000
-
-
-class TableSnapshot(Struct):
-    id: str
-    at: int
-    fields: tuple[Field, ...]
-    figures: Figures
-    protected: bool  # it is current, a branch's head or tagged
-
 
 _Placed = tuple[TableSnapshot, str]
 

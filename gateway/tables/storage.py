@@ -13,7 +13,7 @@ from typing import TypeVar
 from gateway.tables.results import FileCleanup
 from gateway.tables.roots import StorageRoots
 from graph_store.errors import BadInput, Forbidden, NotFound
-from graph_store.imports import TableSnapshot
+from graph_store.model.snapshots import TableSnapshot
 
 T = TypeVar("T")
 

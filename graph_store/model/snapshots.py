@@ -5,14 +5,23 @@ The first version that events report for it carries the import. With none, the i
 
 from collections.abc import Sequence, Set
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from graph_store.model.events import EventType
+from graph_store.model.events import EventType, Field
 from graph_store.model.keys import DATASET_VERSION, KEY_WIDTH, encode_time, key_of
 from graph_store.model.statistics import Figures
 from graph_store.model.versions import Imported, ImportedSnapshot, Version
 
 _ORDINAL_WIDTH = 4
+
+
+class TableSnapshot(Struct):
+    id: str
+    at: int
+    fields: tuple[Field, ...]
+    figures: Figures
+    protected: bool  # it is current, a branch's head or tagged
 
 
 def snapshot_position(snapshot: str, at: int, ordinal: int) -> str:

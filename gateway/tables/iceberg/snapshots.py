@@ -19,8 +19,8 @@ from gateway.tables.iceberg.metadata import SnapshotOutline, latest_metadata_fil
 from gateway.tables.parsing import parsing
 from gateway.tables.roots import StorageRoots
 from graph_store.errors import NotFound
-from graph_store.imports import TableSnapshot
 from graph_store.model.events import Field
+from graph_store.model.snapshots import TableSnapshot
 from graph_store.model.statistics import ColumnFigures, Figures
 
 

@@ -2,8 +2,6 @@
 
 import json
 import os
-import signal
-import sys
 import time
 from pathlib import Path
 
@@ -142,18 +140,3 @@ def data_files(table):
 
 def iceberg_ids(table, snapshot_id=None):
     return sorted(table.scan(snapshot_id=snapshot_id).to_arrow()["id"].to_pylist())
-
-
-def die_before_step(step, function, *arguments):
-    """For a child process: runs the function, and gets SIGKILL just before its `step`th change on disk."""
-    steps = iter(range(step))
-
-    def count(event, details):
-        writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-        makes = event == "os.mkdir" and not os.access(details[0], os.F_OK, dir_fd=details[2])
-        changes = writes or makes or event in ("os.rename", "os.link", "os.remove", "fcntl.flock")
-        if changes and next(steps, None) is None:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    sys.addaudithook(count)
-    function(*arguments)

@@ -1,13 +1,13 @@
 """Kills a real process before each change that it makes on disk, one after another."""
 
-import multiprocessing
 import signal
 from itertools import count
 
 import pytest
 
 from gateway.tables.cleanup import list_backups, repair, undo
-from tests.support.tables import FIRST, SECOND, HudiTable, age, die_before_step, plain_table, tree
+from tests.support.children import die_before_step, exit_status
+from tests.support.tables import FIRST, SECOND, HudiTable, age, plain_table, tree
 
 
 def hudi_table(folder):
@@ -20,13 +20,9 @@ def hudi_table(folder):
 
 
 def killed(step, function, *arguments):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["gateway.tables.cleanup", "tests.support.tables", "pytest"])
-    process = context.Process(target=die_before_step, args=(step, function, *arguments))
-    process.start()
-    process.join()
-    assert process.exitcode in (0, -signal.SIGKILL)
-    return process.exitcode != 0
+    status = exit_status(die_before_step, step, function, *arguments)
+    assert status in (0, -signal.SIGKILL)
+    return status != 0
 
 
 @pytest.mark.parametrize("build", [plain_table, hudi_table])

@@ -1,8 +1,6 @@
 import gzip
 import json
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -15,6 +13,7 @@ from pyiceberg.types import LongType, StringType
 from gateway.tables.iceberg import read_snapshots
 from gateway.tables.roots import StorageRoots
 from graph_store.errors import BadInput, Forbidden, NotFound
+from tests.support.children import exit_status, read_without_pyarrow
 from tests.support.tables import folder_of, iceberg_table, local, tree, trips, truncate
 
 
@@ -274,12 +273,6 @@ def test_no_path_in_the_metadata_leads_out(roots, table, outside):
         read_snapshots(roots, edited(table, lambda m: m["snapshots"][0].update({"manifest-list": copy})))
 
 
-def test_needs_no_pyarrow_and_loads_no_class_that_the_table_names(lake, table):
+def test_needs_no_pyarrow_and_loads_no_class_that_the_table_names(roots, table):
     path = edited(table, lambda metadata: metadata["properties"].update({"py-io-impl": "this.Class"}))
-    script = (
-        "import sys; sys.modules['pyarrow'] = None\n"
-        "from gateway.tables import cleanup, iceberg, roots\n"
-        "table = iceberg.read_snapshots(roots.StorageRoots(sys.argv[1:2]), sys.argv[2])\n"
-        "print(table.snapshots[0].statistics.columns[0].upper_bound)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script, lake, path], text=True) == "2\n"
+    assert exit_status(read_without_pyarrow, roots, path, "2") == 0

@@ -1,5 +1,6 @@
 """Bounds the raw JSON that one query unpacks, which can be a thousand times the size that is stored."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 
 import zstandard
@@ -40,7 +41,9 @@ def spend(size: int) -> None:
             raise answer_too_large(allowance.limit)
 
 
-def inflated(rows: list[tuple[str, bytes]]) -> dict[str, bytes]:
+def inflated(
+    rows: list[tuple[str, bytes]], decompress: Callable[[bytes], bytes] = codec.decompress
+) -> dict[str, bytes]:
     """Each key's compressed text, unpacked only if all of them fit."""
     spend(sum(zstandard.frame_content_size(data) for _, data in rows))
-    return {key: codec.decompress(data) for key, data in rows}
+    return {key: decompress(data) for key, data in rows}

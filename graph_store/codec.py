@@ -1,6 +1,7 @@
 """How typed values are held in Neo4j's properties: MessagePack, compressed where it is large or cold."""
 
 import threading
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -30,6 +31,19 @@ def compress(data: bytes) -> bytes:
 
 def decompress(data: bytes) -> bytes:
     return _zstandard.decompress(data)
+
+
+def compressor_like(sample: bytes) -> Callable[[bytes], bytes]:
+    """Compresses what resembles the sample to little more than the difference."""
+    return zstandard.ZstdCompressor(level=1, dict_data=_dictionary(sample)).compress
+
+
+def decompressor_like(sample: bytes) -> Callable[[bytes], bytes]:
+    return zstandard.ZstdDecompressor(dict_data=_dictionary(sample)).decompress
+
+
+def _dictionary(sample: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(sample, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
 
 
 @cache

@@ -21,7 +21,10 @@ _EVENTS = (
     f"UNWIND $stamps AS stamp MATCH (t:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect([{_EVENT}])"
 )
 _PAYLOADS = f"""
-UNWIND $stamps AS stamp MATCH (t:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect([stamp, t.payload])
+UNWIND $stamps AS stamp MATCH (t:Mark {{slot: '{ALL_EVENTS}' + stamp}})
+WITH t.owner AS key, collect([stamp, t.payload]) AS payloads
+MATCH (e:Entity {{key: key}})
+RETURN collect([e.sample, payloads])
 """
 _RUNS_WITH_ID = f"""
 MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH $list
@@ -60,7 +63,10 @@ async def events(database: Runs, stamps: Iterable[str]) -> dict[str, StoredEvent
 
 
 async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
-    return inflated(await database.run(_PAYLOADS, stamps=list(stamps)))
+    found: dict[str, bytes] = {}
+    for sample, rows in await database.run(_PAYLOADS, stamps=list(stamps)):
+        found |= inflated(rows, codec.decompressor_like(codec.decompress(sample)))
+    return found
 
 
 def _scan(target: str, order: str, checked: str) -> str:

@@ -92,7 +92,7 @@ class _Fold:
         ):
             return Outcome.EXPIRED
         self.stored.add(event.stamp)
-        self.changes.history.add_event(event)
+        self.changes.history.add_event(event, self.changes.catalog.entries[event.owner.key])
         if event.dataset:
             self._take_mention(event, event.dataset, written=True)
         else:

@@ -23,7 +23,7 @@ CALL () {
   UNWIND $keys AS key
   MERGE (e:Entity {key: key})
   SET e.locked = true
-  RETURN collect([e.card, e.facts, e.merged, e.ledger, e.shown, e.deletedAt]) AS entities
+  RETURN collect([e.card, e.facts, e.merged, e.ledger, e.shown, e.deletedAt, e.sample]) AS entities
 }
 """
 SAVE = f"""
@@ -54,6 +54,8 @@ class Entry:
     merged: DatasetFacts | None = None
     stored_ledger: bytes | None = None
     deleted_at: int | None = None
+    # The start of the first of its own events to be stored. All of them are compressed against it.
+    sample: bytes | None = None
     is_new: bool = True
     changed: bool = False
     # What lists knew of it when it was locked. None has it listed again whatever changes.
@@ -169,13 +171,14 @@ def _entry(
     ledger: bytes | None,
     shown: str | None,
     deleted_at: int | None,
+    sample: bytes | None,
 ) -> Entry:
     kind = JobFacts if key[0] == JOB else DatasetFacts
     if card is None or facts is None:
-        return Entry(key, None, kind(), key)
+        return Entry(key, None, kind(), key, sample=sample)
     entry = Entry(key, codec.from_card(card, Ref), codec.decode(facts, kind), shown or key, is_new=False)
     entry.merged = codec.decode(merged, DatasetFacts) if merged else None
-    entry.stored_ledger, entry.deleted_at = ledger, deleted_at
+    entry.stored_ledger, entry.deleted_at, entry.sample = ledger, deleted_at, sample
     view = entry.view
     entry.listing = view.listing
     # Hiding a namespace only dates its members. The first write after that notes their barriers.

@@ -1,6 +1,6 @@
 """The history that one batch adds or amends: raw events, runs, versions, blobs and their list marks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from graph_store import codec, transitions
@@ -12,9 +12,11 @@ from graph_store.model.ledger import Page
 from graph_store.model.runs import Run
 from graph_store.model.statistics import Figures
 from graph_store.model.versions import JobVersion, Version
-from graph_store.writing.catalog import SAVE
+from graph_store.writing.catalog import SAVE, Entry
 
 T = TypeVar("T")
+
+_SAMPLE_BYTES = 2**16
 
 _VERSION_PROPERTIES = """
 v.state = row[1], v.slot = row[2], v.snapshot = row[3], v.creator = row[4], v.hasSchema = row[5],
@@ -62,6 +64,7 @@ CALL () {{
 {transitions.NOTE}
 """
 _AMEND = f"""
+CALL () {{ UNWIND $samples AS row MATCH (e:Entity {{key: row[0]}}) SET e.sample = row[1] }}
 CALL () {{
   UNWIND $measurements AS row
   CREATE (:Mark {{slot: row[0], figures: row[1]}})
@@ -102,21 +105,33 @@ class History:
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
         self._facets: dict[str, Facet] = {}
+        self._last_compressor: tuple[str, Callable[[bytes], bytes]] = "", codec.compress
         self._rows: dict[str, list[object]] = {
             name: []
             for name in ("unmarked", "marks", "events", "runs", "versions", "blobs", "pages", "transitions")
         }
         self._amendments: dict[str, list[object]] = {
-            name: [] for name in ("measurements", "restored", "amended", "withdrawn", "jobVersions")
+            name: []
+            for name in ("samples", "measurements", "restored", "amended", "withdrawn", "jobVersions")
         }
 
-    def add_event(self, event: Event) -> None:
+    def add_event(self, event: Event, entry: Entry) -> None:
         names = {event.owner.namespace, *(mention.ref.namespace for mention in event.mentions)}
         namespaces = sorted(map(namespace_key, names))
         owner, run = event.owner.key, event.run.key if event.run else None
-        payload = codec.compress(event.payload)
+        payload = self._compressor(event, entry)(event.payload)
         self._rows["events"].append([ALL_EVENTS + event.stamp, owner, run, "".join(namespaces), payload])
         self._rows["marks"] += event_slots(event.stamp, owner, run, namespaces)
+
+    def _compressor(self, event: Event, entry: Entry) -> Callable[[bytes], bytes]:
+        """A job's events are much alike, so this makes them an eighth of what they would be each alone."""
+        if entry.sample is None:
+            entry.sample = codec.compress(event.payload[:_SAMPLE_BYTES])
+            self._amendments["samples"].append([entry.key, entry.sample])
+        # Only the last is kept, as each takes some 100 KB.
+        if self._last_compressor[0] != entry.key:
+            self._last_compressor = entry.key, codec.compressor_like(codec.decompress(entry.sample))
+        return self._last_compressor[1]
 
     def add_blob(self, key: str, facet: Facet, *, stored: bool) -> None:
         if key not in self._facets:

@@ -217,6 +217,7 @@ class DatasetFacts(Facts):
         self.versioned_schema = _greater(self.versioned_schema, other.versioned_schema)
         self.seen_schema = _greater(self.seen_schema, other.seen_schema)
         self.written = max(self.written, other.written)
+        self.expired_written = max(self.expired_written, other.expired_written)
         self.read_at = _later(self.read_at, other.read_at)
         self.streamed_at = _later(self.streamed_at, other.streamed_at)
         self.created_by_run |= other.created_by_run

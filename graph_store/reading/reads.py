@@ -8,6 +8,7 @@ from graph_store.database import Runs
 from graph_store.model.keys import TIME_WIDTH, ListOf
 from graph_store.model.runs import Run
 from graph_store.model.versions import Version
+from graph_store.reading.entities import entities
 from graph_store.reading.history import RunList
 from graph_store.reading.paging import END, Page
 from graph_store.reading.versions import VersionList
@@ -56,7 +57,14 @@ async def versions_read(database: Runs, reads: Sequence[Read]) -> list[Version |
     await look(
         {i: VersionList(r.names, r.start, snapshot=r.snapshot, oldest_first=True) for i, r in named.items()}
     )
+    unnamed = [index for index, version in enumerate(found) if version is None]
     await look({index: VersionList(read.names, high=read.start) for index, read in enumerate(reads)})
+    # A protected version outlives later ones, and a run that does not name it may have read one of those.
+    if kept := {index: version for index in unnamed if (version := found[index]) and version.protected}:
+        datasets = await entities(database, {version.name for version in kept.values()})
+        for index, version in kept.items():
+            if version.name in datasets and datasets[version.name].dataset.expired_written > version.position:
+                found[index] = None
     return found
 
 

@@ -1,4 +1,4 @@
-"""Our server, with default settings and its private Neo4j."""
+"""Our server, with its private Neo4j, and default settings but for a storage root."""
 
 import os
 import sys
@@ -32,7 +32,7 @@ class Gateway(Server):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._data = folder / "gateway"
-        command = [*COMMAND, "serve", "--port", self.port, "--data-dir", self._data]
+        command = [*COMMAND, "serve", "--port", self.port, "--data-dir", self._data, "--storage-root", folder]
         self._process = Process(command, folder / "gateway.log", lambda: answers(self.port, "/health"))
 
     def query(self, document: str, **variables: Any) -> Any:

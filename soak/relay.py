@@ -5,12 +5,15 @@ import threading
 from contextlib import suppress
 from typing import Self
 
+from graph_store.address import Address
+
+BOLT_COMMIT = b"\x00\x02\xb0\x12\x00\x00"
 _HOST = "127.0.0.1"
 
 
 class Relay:
     def __init__(self, target_port: int) -> None:
-        self.target_port = target_port
+        self._target_port = target_port
         # The next connection to send these bytes delivers them, and is cut before it hears the answer.
         self.cut_after: bytes | None = None
         self._listener = socket.create_server((_HOST, 0))
@@ -18,6 +21,10 @@ class Relay:
         self._sockets: set[socket.socket] = set()
         self._flowing = threading.Event()
         self._flowing.set()
+
+    @classmethod
+    def to(cls, neo4j: Address) -> Self:
+        return cls(int(neo4j.uri.rpartition(":")[2]))
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._accept, daemon=True).start()
@@ -46,7 +53,7 @@ class Relay:
                 threading.Thread(target=self._join, args=[client], daemon=True).start()
 
     def _join(self, client: socket.socket) -> None:
-        with suppress(OSError), client, socket.create_connection((_HOST, self.target_port)) as server:
+        with suppress(OSError), client, socket.create_connection((_HOST, self._target_port)) as server:
             for each in (client, server):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._sockets |= {client, server}

@@ -8,8 +8,10 @@ from graph_store.embedded.cache import Cache
 from graph_store.embedded.disk import writing_to
 from graph_store.embedded.home import Home
 from graph_store.embedded.jvm import Jvm, stop_leftovers
-from graph_store.embedded.server import PrivateNeo4j
+from graph_store.embedded.server import PrivateNeo4j, run_once
 from graph_store.errors import SetupError
+
+_HOLDS_DATA = "RETURN EXISTS { MATCH (n) WHERE NOT n:Format }"
 
 
 def dump(data_dir: Path, cache: Cache, file: Path) -> None:
@@ -39,17 +41,19 @@ def _dump(home: Home, cache: Cache, file: Path) -> None:
             written.replace(file)
 
 
-def load(data_dir: Path, cache: Cache, file: Path, *, replace: bool = False) -> None:
-    """Makes the store from a dump. One that is there gives way only with `replace`, and to a sound dump."""
+def load(data_dir: Path, cache: Cache, file: Path) -> None:
+    """Makes the store from a dump. One that is there gives way only if it is empty, and to a sound dump."""
     home = Home(data_dir)
     try:
         source = file.open("rb")
     except OSError as error:
         raise SetupError(f"Cannot read {file}: {error.strerror}.") from None
     with source, home.locked(), home.writing():
-        if home.store.exists() and not replace:
-            raise SetupError(f"There is already a store in {home.data_dir}. Choose another --data-dir.")
-        stop_leftovers(home)
+        if home.store.exists() and _holds_data(home, cache):
+            raise SetupError(
+                f"The store in {home.data_dir} holds data, and is left as it is. "
+                "Choose another --data-dir, or move that folder away."
+            )
         with TemporaryDirectory(dir=home.folder) as folder:
             staged = Home(Path(folder))
             staged.conf.mkdir(parents=True)
@@ -63,3 +67,8 @@ def load(data_dir: Path, cache: Cache, file: Path, *, replace: bool = False) -> 
             if home.data.exists():
                 shutil.move(home.data, staged.folder / "replaced")
             staged.data.replace(home.data)
+
+
+def _holds_data(home: Home, cache: Cache) -> bool:
+    with PrivateNeo4j(home, cache) as address:
+        return bool(run_once(address, _HOLDS_DATA, timeout=60))

@@ -28,6 +28,7 @@ class Home:
         self.console = self.folder / "logs" / "console.log"
         self.password_file = self.folder / "password"
         self.port_file = self.folder / "port"
+        self.last_port_file = self.folder / "last-port"
         self._lock = FileLock(self.folder / "gateway.lock", thread_local=False)
 
     def writing(self) -> AbstractContextManager[None]:
@@ -35,13 +36,13 @@ class Home:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Sole use of the folder. The system frees the lock however its holder ends."""
+        """Sole use of the folder. It nests, and the system frees it however its holder ends."""
         with self.writing():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._try_lock(LOCK_WAIT_SECONDS):
                 raise SetupError(
                     f"Another lineage-gateway is using {self.data_dir}. "
-                    "Stop it first, or give this one another --data-dir."
+                    "Stop it first, or name another folder with --data-dir."
                 )
         try:
             with self.writing():

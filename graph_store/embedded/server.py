@@ -4,8 +4,10 @@ import logging
 import socket
 import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import neo4j
 import psutil
@@ -30,8 +32,20 @@ LONGEST_PAUSE_SECONDS = 30
 class PrivateNeo4j:
     """Entering gives the address of a server that answers; leaving stops it cleanly."""
 
-    def __init__(self, data_dir: Path, cache: Cache, heap: str = "1g", page_cache: str = "512m") -> None:
-        self._home = Home(data_dir)
+    def __init__(
+        self,
+        place: Path | Home,
+        cache: Cache,
+        heap: str = "1g",
+        page_cache: str = "512m",
+        meanwhile: Callable[[], object] | None = None,
+    ) -> None:
+        """`place` is a data folder, or its `Home` where the caller holds the lock already.
+
+        `meanwhile` is work for the seconds that the server takes to start.
+        """
+        self._meanwhile = meanwhile
+        self._home = place if isinstance(place, Home) else Home(place)
         self._cache = cache
         self._heap = tuning.size(heap, "GATEWAY_NEO4J_HEAP")
         self._page_cache = tuning.size(page_cache, "GATEWAY_NEO4J_PAGE_CACHE")
@@ -44,10 +58,10 @@ class PrivateNeo4j:
             stack.enter_context(home.locked())
             stop_leftovers(home)
             self._jvm = Jvm(home, self._cache)
-            self._port = _free_port()
+            self._port = _choose_port(home)
             tuning.configure(home, self._port, self._page_cache)
             ensure_password(home, self._jvm)
-            self._start()
+            self._start(self._meanwhile)
             stack.callback(lambda: stop(self._process))
             write_privately(home.port_file, str(self._port))
             stack.callback(home.port_file.unlink, missing_ok=True)
@@ -63,9 +77,15 @@ class PrivateNeo4j:
     def __exit__(self, *exception: object) -> None:
         self._exit.close()
 
-    def _start(self) -> None:
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def _start(self, meanwhile: Callable[[], object] | None = None) -> None:
         self._process: psutil.Popen = self._jvm.start_server(self._heap)
         try:
+            if meanwhile:
+                meanwhile()
             # Recovery after a crash takes as long as it takes, so there is no deadline.
             while not self._home.has_started():
                 if self._process.poll() is not None:
@@ -81,7 +101,7 @@ class PrivateNeo4j:
     def _check_database(self) -> None:
         """The server also starts when its database does not."""
         try:
-            self._probe(timeout=60)
+            run_once(self._home.address(self._port), "RETURN 1", timeout=60)
         except neo4j.exceptions.AuthError:
             raise SetupError(
                 f"The private Neo4j refuses the password in {self._home.password_file}. "
@@ -90,21 +110,10 @@ class PrivateNeo4j:
         except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError):
             raise failure_to_start(self._home, self._port) from None
 
-    def _probe(self, timeout: float) -> None:
-        address = self._home.address(self._port)
-        auth = (address.username, address.password)
-        with (
-            neo4j.GraphDatabase.driver(
-                address.uri, auth=auth, connection_acquisition_timeout=timeout
-            ) as driver,
-            driver.session(database=address.database) as session,
-        ):
-            session.run("RETURN 1").consume()
-
     def _has_panicked(self) -> bool:
         """After a failed write, as on a full disk, Neo4j lives on but refuses all work until restarted."""
         try:
-            self._probe(timeout=2)
+            run_once(self._home.address(self._port), "RETURN 1", timeout=2)
         except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError, OSError) as error:
             return "needs to be restarted" in str(error)
         return False
@@ -129,6 +138,25 @@ class PrivateNeo4j:
                 pause = min(max(1, pause * 2), LONGEST_PAUSE_SECONDS)
 
 
-def _free_port() -> int:
-    with socket.create_server((HOST, 0)) as probe:
-        return int(probe.getsockname()[1])
+def run_once(address: Address, statement: str, timeout: float) -> Any:
+    """The statement's one value, on a connection of its own."""
+    auth = (address.username, address.password)
+    with (
+        neo4j.GraphDatabase.driver(address.uri, auth=auth, connection_acquisition_timeout=timeout) as driver,
+        driver.session(database=address.database) as session,
+    ):
+        return session.run(statement).single(strict=True)[0]
+
+
+def _choose_port(home: Home) -> int:
+    """The last one if it is free, so that a command which shares the server outlasts a gateway's restart."""
+    with suppress(OSError, ValueError, OverflowError):
+        return _claim(home, int(home.last_port_file.read_text()))
+    return _claim(home, 0)
+
+
+def _claim(home: Home, wanted: int) -> int:
+    with socket.create_server((HOST, wanted)) as probe:
+        port = int(probe.getsockname()[1])
+    home.last_port_file.write_text(str(port))
+    return port

@@ -9,7 +9,7 @@ from tests.support.gateway import running_gateway
 
 @pytest.fixture
 def relay(neo4j):
-    with Relay(int(neo4j.uri.rpartition(":")[2])) as relay:
+    with Relay.to(neo4j) as relay:
         yield relay
 
 

@@ -9,11 +9,12 @@ import pytest
 
 from graph_store.database import Database
 from graph_store.errors import LimitExceeded
+from soak.relay import BOLT_COMMIT
 from tests.support.events import dataset, run
 from tests.support.gateway import running_gateway
+from tests.support.processes import eventually
 
 COUNT = "{ events { totalCount } }"
-BOLT_COMMIT = b"\x00\x02\xb0\x12\x00\x00"
 ENDLESS = "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b) AS endless"
 CLIENTS_TIMEOUT = 5
 
@@ -25,14 +26,6 @@ def post(gateway, name, timeout=CLIENTS_TIMEOUT):
 
 def stored(gateway):
     return gateway.query(COUNT)["events"]["totalCount"]
-
-
-def eventually(condition):
-    for _ in range(400):
-        if condition():
-            return True
-        time.sleep(0.05)
-    return False
 
 
 def running(administrator, words):

@@ -27,7 +27,7 @@ def _erasing(label: str, index: str, returned: str = "0") -> str:
 
 _JOB_VERSIONS = _erasing("JobVersion", "slot", "n.state")
 # Each with the kinds of owner that have such nodes, and what takes the place of the kind in their prefix.
-_REST = [
+_REST: list[tuple[str, dict[str, str]]] = [
     (_erasing("Version", "slot"), {DATASET: ListOf.VERSIONS}),
     (_erasing("Version", "creator"), {DATASET: ""}),
     (_erasing("Mark", "slot"), {DATASET: ListOf.MEASUREMENTS}),

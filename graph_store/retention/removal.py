@@ -31,18 +31,18 @@ _TURN = 16
 _EVENTS = f"""
 UNWIND $stamps AS stamp
 MATCH (e:Mark {{slot: '{ALL_EVENTS}' + stamp}})
-WITH e, [stamp, e.owner, e.run, e.namespaces] AS row
-DELETE e
-RETURN collect(row)
+RETURN collect([stamp, e.owner, e.run, e.namespaces])
 """
-_UNMARK = "UNWIND $slots AS slot MATCH (m:Mark {slot: slot}) DELETE m"
+# An index seek costs more for each node that its transaction has deleted, so all are found before any goes.
 # A job version keeps its date when the run that gave it goes.
-_RUNS = """
-CALL () { UNWIND $keys AS key MATCH (r:Run {key: key}) WITH r, r.jobVersion AS version DELETE r
-  RETURN collect(DISTINCT version) AS versions }
-UNWIND versions AS key
-MATCH (v:JobVersion {key: key})
-SET v.pinned = v.slot
+_DELETE = """
+CALL () { UNWIND $slots AS slot MATCH (m:Mark {slot: slot}) RETURN collect(m) AS marks }
+CALL () {
+  UNWIND $runs AS key MATCH (r:Run {key: key})
+  RETURN collect(r) AS runs, collect(DISTINCT r.jobVersion) AS versions
+}
+CALL (versions) { UNWIND versions AS key MATCH (v:JobVersion {key: key}) SET v.pinned = v.slot }
+FOREACH (node IN marks + runs | DELETE node)
 """
 _UNMARK_OUTDATED = """
 UNWIND $rows AS row
@@ -70,45 +70,49 @@ class RemovedEvent:
 
 
 async def remove_events(transaction: Transaction, stamps: Sequence[str]) -> list[RemovedEvent]:
-    removed, slots = [], []
-    for stamp, owner, run, joined in await transaction.run(_EVENTS, stamps=stamps) if stamps else []:
-        namespaces = [joined[start : start + KEY_WIDTH] for start in range(0, len(joined), KEY_WIDTH)]
-        slots += event_slots(stamp, owner, run, namespaces)
-        removed.append(RemovedEvent(stamp, owner, run))
+    events, slots = await _find_events(transaction, stamps)
+    await _remove_measurements(transaction, [(e.owner, e.stamp) for e in events if e.owner[0] == DATASET])
     if slots:
-        await transaction.run(_UNMARK, slots=slots)
-    await _remove_measurements(transaction, [(e.owner, e.stamp) for e in removed if e.owner[0] == DATASET])
-    return removed
+        await transaction.run(_DELETE, slots=sorted(slots), runs=[])
+    return events
 
 
 async def remove_runs(catalog: Catalog, runs: Sequence[Run]) -> tuple[Sequence[Run], list[RemovedEvent]]:
     """Removes a batch of their events, and the first so many runs, which have none left after that."""
+    if not runs:
+        return [], []
     transaction = catalog.transaction
     page = await Lists.EVENTS.page(transaction, [([run.key], END) for run in runs], EVENT_BATCH)
-    events = await remove_events(transaction, [stamp for _, stamp in page])
+    events, slots = await _find_events(transaction, [stamp for _, stamp in page])
     if len(page) == EVENT_BATCH:
         runs = runs[: page[-1][0]]
-    if not runs:
-        return runs, events
-    namespaces = {
-        job: namespace_key(ref.namespace)
-        for job in {run.job for run in runs}
-        if (ref := catalog.entries[job].ref)
-    }
-    slots, measured = [], []
+    measured = []
     for number, run in enumerate(runs, 1):
-        for slot, figures in run.marks(namespaces[run.job]).items():
+        job = catalog.entries[run.job].ref
+        assert job
+        for slot, figures in run.marks(namespace_key(job.namespace)).items():
             if figures is None:
                 slots.append(slot)
             else:
                 measured.append((DATASET + slot[1:KEY_WIDTH], run.position))
         if number % _TURN == 0:
             await asyncio.sleep(0)
-    await transaction.run(_UNMARK, slots=slots)
-    await transaction.run(_RUNS, keys=[run.key for run in runs])
     await _remove_measurements(transaction, measured)
     await _remove_doubled(catalog, [run for run in runs if run.parent and run.report.outputs])
+    await transaction.run(_DELETE, slots=sorted(slots), runs=[run.key for run in runs])
     return runs, events
+
+
+async def _find_events(
+    transaction: Transaction, stamps: Sequence[str]
+) -> tuple[list[RemovedEvent], list[str]]:
+    """The events, and the slots of their nodes and marks."""
+    events, slots = [], []
+    for stamp, owner, run, joined in await transaction.run(_EVENTS, stamps=stamps) if stamps else []:
+        namespaces = [joined[start : start + KEY_WIDTH] for start in range(0, len(joined), KEY_WIDTH)]
+        slots += ALL_EVENTS + stamp, *event_slots(stamp, owner, run, namespaces)
+        events.append(RemovedEvent(stamp, owner, run))
+    return events, slots
 
 
 async def remove_versions(transaction: Transaction, keys: Iterable[str]) -> None:

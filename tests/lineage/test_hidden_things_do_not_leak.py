@@ -81,6 +81,13 @@ def story():
     ]
 
 
+REGISTER = """mutation {
+  createSchema(name: "x") { id }
+  registerDataset(input: {
+    dataset: {namespace: "ns", name: "secret-table"}, schemaName: "x", rawPath: "/raw", publishPath: "/secret"
+  }) { id }
+}"""
+
 HIDE = """mutation {
   deleteJob(job: {namespace: "ns", name: "secret-job"}) { id }
   deleteDataset(dataset: {namespace: "ns", name: "secret-table"}) { id }
@@ -173,8 +180,10 @@ def crawl(gateway, schema, hidden_ids):
     return set(kinds.values()), leaks
 
 
-def test_no_field_shows_a_hidden_thing(gateway):
+def test_no_field_shows_a_hidden_thing(start_gateway, tmp_path):
+    gateway = start_gateway(storage_roots=[tmp_path])
     gateway.send(*story())
+    gateway.query(REGISTER)
     keeper = Keeper(gateway)
     keeper.set({"namespace": "secret-ns"}, of_job("secret-job"), of_dataset("secret-alias"), olderThan="P99Y")
     keeper.sweep(olderThan="P99Y")
@@ -188,7 +197,7 @@ def test_no_field_shows_a_hidden_thing(gateway):
         *("Query.jobs", "Query.events", "Query.lineage", "Query.columnLineage", "Namespace.datasets"),
         *("Job.parent", "Job.children", "JobVersion.inputs", "Run.parent", "Run.children", "Run.outputs"),
         *("Dataset.producers", "Dataset.assertions", "DatasetVersion.producedBy", "DatasetVersion.readBy"),
-        *("Query.retentionPolicies", "Query.retentionPreview"),
+        *("Query.retentionPolicies", "Query.retentionPreview", "Schema.usedIn"),
     }, "the crawl must be able to see a leak"
 
     gateway.query(HIDE)

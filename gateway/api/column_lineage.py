@@ -114,7 +114,8 @@ class ColumnLineageQueries:
         include_deleted: IncludeDeleted = False,
     ) -> ColumnLineageGraph:
         check_size(info.context, depth, limit)
-        search = ColumnSearch(direction, depth, limit, scope_of(time, include_deleted), include_indirect)
+        scope, typed = scope_of(time, include_deleted), "type" in info.context.selected
+        search = ColumnSearch(direction, depth, limit, scope, include_indirect, with_schemas=typed)
         graph = await stored.column_lineage(info.context.database, dataset.dataset_key, column, search)
         if graph is None:
             raise dataset.missing("dataset")
@@ -129,6 +130,7 @@ def _graph(graph: ColumnGraph, search: ColumnSearch) -> ColumnLineageGraph:
     jobs = {key: Job.named(ref) for key, ref in graph.refs.items() if key[0] == JOB}
     datasets = {key: Dataset.named(ref) for key, ref in graph.refs.items() if key[0] != JOB}
     ids = {card: column_id(card) for card in walk.depths}
+    fields = {key + field.name: field for key, schema in graph.schemas.items() for field in schema}
     edges = []
     for source, target in walk.edges:
         by_job: dict[str, list[Source]] = {}
@@ -140,7 +142,7 @@ def _graph(graph: ColumnGraph, search: ColumnSearch) -> ColumnLineageGraph:
         ]
     nodes = [
         ColumnNode(
-            column=Column(dataset=datasets[card[:KEY_WIDTH]], name=card[KEY_WIDTH:], field=None),
+            column=Column(dataset=datasets[card[:KEY_WIDTH]], name=card[KEY_WIDTH:], field=fields.get(card)),
             depth=depth,
             extent=extent,
         )

@@ -52,10 +52,7 @@ class Run(Node):
 
     @classmethod
     async def visible(cls, context: Context, keys: Iterable[str | None]) -> list[Self | None]:
-        """A deleted job's runs are hidden with it."""
-        runs = await context.load(history.runs, keys)
-        owners = await context.visible([run.job if run else None for run in runs])
-        return [cls.of(run) if run and job else None for run, job in zip(runs, owners, strict=True)]
+        return [cls.of(run) if run else None for run in await context.load(history.visible_runs, keys)]
 
     @strawberry.field(description="From its start to its end, in milliseconds.")
     def duration_ms(self) -> Long | None:
@@ -251,9 +248,7 @@ class RunQueries:
         if job:
             keys = [run_key(job.job_key, run_id)]
         else:
-            runs = {run.key: run for run in await history.runs_with_id(info.context.database, run_id)}
-            info.context.remember(history.runs, runs)
-            keys = list(runs)
+            keys = [run.key for run in await history.runs_with_id(info.context.database, run_id)]
         found = [run for run in await Run.visible(info.context, keys) if run]
         if len(found) > 1:
             raise BadInput(f"{len(found)} jobs have reported the run id {run_id!r}. Say which with `job`.")

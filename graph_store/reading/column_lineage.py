@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graph_store import codec
-from graph_store.blobs import schemas
 from graph_store.database import Runs
-from graph_store.model.events import Transformation
+from graph_store.model.events import Field, Transformation
 from graph_store.model.keys import KEY_WIDTH, Ref, column_key
 from graph_store.model.walks import Direction, Walk
-from graph_store.reading.entities import ENTITY, HEAD, Entity
+from graph_store.reading.entities import HEAD
 from graph_store.reading.scope import Scope, owner_visible, visible
 
 # A claim, and the number of one of its lists of transformations.
@@ -29,6 +28,11 @@ class ColumnSearch:
     limit: int
     scope: Scope
     include_indirect: bool = True
+    with_schemas: bool = False
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return self.scope.parameters | {"withSchemas": self.with_schemas}
 
     def step(self, edge: str = "", length: str = "") -> str:
         types = self.scope.types("DERIVES", *["INFLUENCES"] * self.include_indirect)
@@ -44,15 +48,21 @@ class ColumnGraph:
     walk: Walk
     refs: dict[str, Ref]  # of its datasets, and of the owners of its claims
     sources: dict[tuple[str, str], set[Source]]  # of each edge
+    schemas: dict[str, list[Field]]  # of its datasets, if they were asked for
 
 
 @dataclass(slots=True)
 class _Fetched:
     links: dict[str, list[tuple[str, str, str, int]]] = field(default_factory=dict)
     refs: dict[str, Ref] = field(default_factory=dict)
+    schemas: dict[str, list[Field]] = field(default_factory=dict)
 
-    def add(self, cards: list[str], links: list[Any], refs: list[str]) -> None:
-        self.refs.update((ref.key, ref) for ref in codec.from_cards(refs, Ref))
+    def add(self, cards: list[str], links: list[Any], joined: list[Any]) -> None:
+        refs = codec.from_cards([card for card, _ in joined], Ref)
+        for ref, (_, schema) in zip(refs, joined, strict=True):
+            self.refs[ref.key] = ref
+            if schema:
+                self.schemas[ref.key] = codec.unpack(schema, list[Field])
         found: dict[str, list[tuple[str, str, str, int]]] = {card: [] for card in cards}
         for near, far, outward, claim, how in sorted(links):
             found[near].append((near, far, claim, how) if outward else (far, near, claim, how))
@@ -61,6 +71,10 @@ class _Fetched:
 
 def _card(column: str) -> str:
     return f"coalesce({column}.card, {column}.key)"
+
+
+def _schema(dataset: str) -> str:
+    return f"head(COLLECT {{ MATCH (b:Blob {{key: {dataset}.current}}) RETURN b.meaning }})"
 
 
 def links_statement(search: ColumnSearch, steps: int) -> str:
@@ -84,7 +98,7 @@ def links_statement(search: ColumnSearch, steps: int) -> str:
     WITH *, [[c IN near | {_card("c")}], links, COLLECT {{
       UNWIND keys AS joined
       MATCH (entity:Entity {{key: joined}}) WHERE $includeDeleted OR {visible("entity")}
-      RETURN entity.card
+      RETURN [entity.card, CASE WHEN $withSchemas AND entity:Dataset THEN {_schema("entity")} END]
     }}] AS fetched
     """
 
@@ -105,7 +119,11 @@ def first_statement(search: ColumnSearch, one_column: bool) -> str:
     {HEAD} WHERE $includeDeleted OR {visible("e")}
     CALL (e) {{ {starts} RETURN collect(c) AS starts }}
     {links_statement(search, search.depth)}
-    RETURN [[{ENTITY}], [c IN starts | {_card("c")}], fetched]
+    RETURN [
+      [e.card, CASE WHEN $withSchemas OR $column IS NULL OR starts = [] THEN {_schema("e")} END],
+      [c IN starts | {_card("c")}],
+      fetched
+    ]
     """
 
 
@@ -121,21 +139,21 @@ async def column_lineage(
                 dataset=dataset,
                 column=column and column_key(dataset + column)[KEY_WIDTH:],
                 cap=search.limit + 1,
-                **search.scope.parameters,
+                **search.parameters,
             )
             for part in searches
         )
     )
     if None in answers:
         return None
-    entity, starts = Entity.of(*answers[0][0]), set(answers[0][1])
-    if (column is None or not starts) and (schema := entity.dataset.schema):
-        fields = (await schemas(database, [schema])).get(schema, [])
-        starts.update(entity.ref.key + each.name for each in fields if column in (None, each.name))
-    graph = ColumnGraph(Walk({}), {entity.ref.key: entity.ref}, defaultdict(set))
+    start = _Fetched()
+    start.add([], [], [answers[0][0]])
+    (key,) = start.refs
+    starts = {*answers[0][1], *(key + f.name for f in start.schemas.get(key, ()) if column in (None, f.name))}
+    graph = ColumnGraph(Walk({}), start.refs, defaultdict(set), start.schemas)
     walks = []
     for part, (_, linked, found) in zip(searches, answers, strict=True):
-        fetched = _Fetched({card: [] for card in starts.difference(linked)}, graph.refs)
+        fetched = _Fetched({card: [] for card in starts.difference(linked)}, graph.refs, graph.schemas)
         fetched.add(*found)
         walks.append(await _walk(database, part, sorted(starts), fetched, graph.sources))
     graph.walk = Walk.joined(walks, search.limit)
@@ -159,9 +177,7 @@ async def _walk(
                 "UNWIND $keys AS key MATCH (c:Column {key: key}) WITH collect(c) AS starts"
                 f"{links_statement(search, 1)} RETURN fetched"
             )
-            fetched.add(
-                *await database.run(statement, keys=missing, cap=len(missing), **search.scope.parameters)
-            )
+            fetched.add(*await database.run(statement, keys=missing, cap=len(missing), **search.parameters))
         reached = []
         for card in frontier:
             for source, target, claim, how in fetched.links.get(card, ()):
@@ -189,7 +205,7 @@ async def with_more(database: Runs, cards: Collection[str], search: ColumnSearch
     RETURN collect({_card("c")})
     """
     graph = dict.fromkeys(map(column_key, cards), True)
-    return set(await database.run(statement, graph=graph, **search.scope.parameters))
+    return set(await database.run(statement, graph=graph, **search.parameters))
 
 
 async def known_from_lineage(database: Runs, cards: Iterable[str]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from graph_store import codec
 from graph_store.database import Runs
@@ -18,15 +19,13 @@ NAMESPACE = "n.key, n.name, n.description, n.deletedAt"
 _ENTITIES = f"UNWIND $keys AS key {HEAD} RETURN collect([key, {ENTITY}])"
 _REFS = "UNWIND $keys AS key MATCH (e:Entity {key: key}) RETURN collect(e.card)"
 _NAMESPACES = f"UNWIND $keys AS key MATCH (n:Namespace {{key: key}}) RETURN collect([{NAMESPACE}])"
-_DATASETS_OF_JOBS = f"""
-UNWIND $keys AS key
-MATCH (job:Entity {{key: key}})
-RETURN collect([
-  key,
-  [(e:Dataset)-[:EDGE]->(job) WHERE {visible("e")} | e.card],
-  [(job)-[:EDGE]->(e:Dataset) WHERE {visible("e")} | e.card]
-])
-"""
+# The current inputs and outputs of `job`.
+SIDES = f"""[
+  job.key,
+  [(input:Dataset)-[:EDGE]->(job) WHERE {visible("input")} | input.card],
+  [(job)-[:EDGE]->(output:Dataset) WHERE {visible("output")} | output.card]
+]"""
+_DATASETS_OF_JOBS = f"UNWIND $keys AS key MATCH (job:Entity {{key: key}}) RETURN collect({SIDES})"
 
 
 @dataclass(slots=True)
@@ -69,7 +68,11 @@ class Namespace:
 
 async def entities(database: Runs, keys: Iterable[str]) -> dict[str, Entity]:
     """By the key that was asked for and by that of the shown name; hidden or not."""
-    found = {key: Entity.of(*row) for key, *row in await database.run(_ENTITIES, keys=list(keys))}
+    return by_any_key(await database.run(_ENTITIES, keys=list(keys)))
+
+
+def by_any_key(rows: list[Any]) -> dict[str, Entity]:
+    found = {key: Entity.of(*row) for key, *row in rows}
     return {entity.ref.key: entity for entity in found.values()} | found
 
 
@@ -84,7 +87,10 @@ async def namespaces(database: Runs, keys: Iterable[str]) -> dict[str, Namespace
 
 async def datasets_of_jobs(database: Runs, keys: Iterable[str]) -> dict[str, tuple[list[Ref], list[Ref]]]:
     """Each job's current inputs and outputs."""
-    rows = await database.run(_DATASETS_OF_JOBS, keys=list(keys))
+    return sides_by_job(await database.run(_DATASETS_OF_JOBS, keys=list(keys)))
+
+
+def sides_by_job(rows: list[Any]) -> dict[str, tuple[list[Ref], list[Ref]]]:
     return {key: (by_name(_refs(inputs)), by_name(_refs(outputs))) for key, inputs, outputs in rows}
 
 

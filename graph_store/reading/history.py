@@ -11,12 +11,16 @@ from graph_store.database import Runs
 from graph_store.model.keys import ALL_EVENTS, KEY_WIDTH, ListOf
 from graph_store.model.runs import Run
 from graph_store.reading.paging import END, Page, bounds
-from graph_store.reading.scope import owner_visible
+from graph_store.reading.scope import owner_visible, visible
 
 T = TypeVar("T")
 
 _EVENT = "t.slot, t.owner, t.run, t.receivedAt"
 _RUNS = "UNWIND $keys AS key MATCH (r:Run {key: key}) RETURN collect(r.state)"
+_VISIBLE_RUNS = f"""
+UNWIND $keys AS key MATCH (r:Run {{key: key}}) MATCH (job:Entity {{key: r.owner}}) WHERE {visible("job")}
+RETURN collect(r.state)
+"""
 _EVENTS = (
     f"UNWIND $stamps AS stamp MATCH (t:Mark {{slot: '{ALL_EVENTS}' + stamp}}) RETURN collect([{_EVENT}])"
 )
@@ -53,6 +57,11 @@ async def runs(database: Runs, keys: Iterable[str]) -> dict[str, Run]:
     return {run.key: run for run in map(_run, await database.run(_RUNS, keys=list(keys)))}
 
 
+async def visible_runs(database: Runs, keys: Iterable[str]) -> dict[str, Run]:
+    """A deleted job's runs are hidden with it."""
+    return {run.key: run for run in map(_run, await database.run(_VISIBLE_RUNS, keys=list(keys)))}
+
+
 async def runs_with_id(database: Runs, run_id: str) -> list[Run]:
     return list(map(_run, await database.run(_RUNS_WITH_ID, list=ListOf.RUNS_WITH_ID.of_text(run_id))))
 
@@ -69,34 +78,35 @@ async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
     return found
 
 
-def _scan(target: str, order: str, checked: str) -> str:
-    """The positions in `range`, in order, that are in the other lists too and are not hidden."""
-    return f"""
-    MATCH (m:Mark) USING INDEX m:Mark(slot)
-    WHERE m.slot > range[0] + range[1] AND m.slot < range[0] + range[2]
-    WITH m ORDER BY m.slot {order}
-    WITH substring(m.slot, {KEY_WIDTH}) AS position
-    WHERE all(others IN list.also
-        WHERE any(other IN others WHERE EXISTS {{ MATCH (:Mark {{slot: other + position}}) }}))
-      AND CASE WHEN {checked} THEN EXISTS {{ MATCH {target} WHERE {owner_visible("t.owner")} }} ELSE true END
-    """
+_IN_THE_OTHER_LISTS = """
+all(others IN list.also WHERE any(other IN others WHERE EXISTS { MATCH (:Mark {slot: other + position}) }))
+"""
+_ANY_HIDDEN = "EXISTS { MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL }"
 
 
 @cache
-def _statement(target: str, item: str | None, order: str) -> str:
-    """Pages of `item`, or with none, counts."""
-    scan = _scan(target, order, "anyHidden AND NOT list.ownHistory")
+def _statement(target: str, item: str | None, order: str, narrowed: bool, own_history: bool) -> str:
+    """Pages of `item`, or with none, counts. Each part of a statement has its cost, so has to be needed."""
+    shown = (
+        f"CASE WHEN anyHidden THEN EXISTS {{ MATCH {target} WHERE {owner_visible('t.owner')} }} ELSE true END"
+    )
+    conditions = [_IN_THE_OTHER_LISTS] * narrowed + [shown] * (not own_history)
+    scan = f"""
+    MATCH (m:Mark) USING INDEX m:Mark(slot)
+    WHERE m.slot > range[0] + range[1] AND m.slot < range[0] + range[2]
+    WITH m ORDER BY m.slot {order}
+    WITH substring(m.slot, {KEY_WIDTH}) AS position WHERE {" AND ".join(conditions) or "true"}
+    RETURN position
+    """
     page = f"""
-      CALL (list, range, anyHidden) {{ {scan} RETURN position LIMIT $limit }}
+      CALL (list, range, anyHidden) {{ {scan} LIMIT $limit }}
       WITH DISTINCT position ORDER BY position {order} LIMIT $limit
       MATCH {target}
       RETURN collect([position, {item}])
     """
-    count = f"CALL (list, range, anyHidden) {{ {scan} RETURN position }} RETURN count(DISTINCT position)"
+    count = f"CALL (list, range, anyHidden) {{ {scan} }} RETURN count(DISTINCT position)"
     return f"""
-    WITH EXISTS {{
-      MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL
-    }} AS anyHidden
+    WITH {"false" if own_history else _ANY_HIDDEN} AS anyHidden
     UNWIND $lists AS list
     CALL (list, anyHidden) {{
       UNWIND list.ranges AS range
@@ -145,7 +155,7 @@ class _MarkedList(Generic[T]):
     async def pages(
         cls, database: Runs, listings: Sequence[Self], first: int, after: str | None
     ) -> list[Page[T]]:
-        statement = _statement(cls.target, cls.columns, "" if listings[0].oldest_first else "DESC")
+        statement = listings[0]._statement(cls.columns)
         answers = await database.run(
             statement, lists=[each._row(after) for each in listings], limit=first + 1
         )
@@ -154,12 +164,16 @@ class _MarkedList(Generic[T]):
     @classmethod
     async def counts(cls, database: Runs, listings: Sequence[Self]) -> list[int]:
         lists = [each._row(None) for each in listings]
-        return list(await database.run(_statement(cls.target, None, ""), lists=lists))
+        return list(await database.run(listings[0]._statement(None), lists=lists))
+
+    def _statement(self, item: str | None) -> str:
+        order = "DESC" if item and not self.oldest_first else ""
+        return _statement(self.target, item, order, bool(self.also), self.own_history)
 
     def _row(self, after: str | None) -> dict[str, object]:
         floor, ceiling = (after or "", END) if self.oldest_first else ("", after or END)
         ranges = [[list_id, max(low, floor), min(high, ceiling)] for list_id, low, high in self.ranges]
-        return {"ranges": ranges, "also": self.also, "ownHistory": self.own_history}
+        return {"ranges": ranges, "also": self.also}
 
 
 class RunList(_MarkedList[Run]):

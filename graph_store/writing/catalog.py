@@ -30,7 +30,8 @@ SAVE = f"""
 CALL () {{
   UNWIND $entities AS row
   MATCH (e:Entity {{key: row[0]}})
-  SET e.facts = row[1], e.merged = row[2], e.ledger = row[3], e.recent = row[4], e.latestState = row[5]
+  SET e.facts = row[1], e.merged = row[2], e.ledger = row[3], e.recent = row[4], e.latestState = row[5],
+    e.current = row[6], e.blobs = row[7]
   WITH e, row[4] AS recent WHERE recent IS NOT NULL
   SET e.recentHere = left(e.inNamespace, {KEY_WIDTH}) + recent
 }}
@@ -156,9 +157,16 @@ class Catalog:
             if not entry.changed:
                 continue
             key, facts = entry.key, entry.facts
-            state = facts.latest_run[1].value if isinstance(facts, JobFacts) and facts.latest_run else None
+            view, state, current = entry.view, None, None
+            if isinstance(view, DatasetFacts):
+                current = view.schema
+            elif isinstance(view, JobFacts) and view.latest_run:
+                current, state = view.latest_run[0][-KEY_WIDTH:], view.latest_run[1].value
+            blobs = "".join([noted.blob for noted in view.facets.values()])
             merged = entry.merged and codec.encode(entry.merged)
-            rows.append([key, codec.encode(facts), merged, entry.stored_ledger, entry.recent, state])
+            stored = [key, codec.encode(facts), merged, entry.stored_ledger]
+            # The rest repeats a little of the facts where Cypher can see it.
+            rows.append([*stored, entry.recent, state, current, blobs])
             entry.changed = False
         return rows
 

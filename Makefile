@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint schema benchmark
+.PHONY: run test lint schema benchmark soak
 
 run: .venv/installed
 	@exec $(BIN)/lineage-gateway serve --demo
@@ -21,6 +21,9 @@ schema: .venv/installed
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+soak: .venv/installed-test
+	$(BIN)/python -m soak $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed. Name one: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'

@@ -1,15 +1,11 @@
 """Runs the application on a socket, from start-up to a clean stop."""
 
 import asyncio
-import errno
-import gc
 import logging
 import math
 import signal
 import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from types import FrameType
@@ -23,6 +19,7 @@ from gateway.http.guard import path_prefix
 from gateway.http.websocket import MAX_MESSAGE_BYTES
 from gateway.ingest import ingest
 from gateway.logs import configure_logs
+from gateway.process import collect_seldom
 from gateway.samples import contract, demo
 from gateway.service import Service, open_service
 from gateway.settings import Settings
@@ -30,33 +27,10 @@ from gateway.sweeper import sweep_forever
 from gateway.workers import supervise, when_orphaned
 from graph_store.address import Address
 from graph_store.embedded import Cache
-from graph_store.errors import GatewayError, SetupError
+from graph_store.errors import GatewayError
 from graph_store.reading.entity_lists import NamespaceList
 
 log = logging.getLogger(__name__)
-
-
-@contextmanager
-def stopping_on_sigterm() -> Iterator[None]:
-    """SIGTERM unwinds as Ctrl-C does, so that the private Neo4j is stopped too."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        yield
-
-
-def listen(settings: Settings) -> socket.socket:
-    """Takes the port before Neo4j is started, so that a clash is told at once."""
-    host, port = settings.host, settings.port
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise SetupError(
-                f"Port {port} is in use. Stop what has it, or choose another with --port."
-            ) from None
-        raise SetupError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port."
-        ) from None
 
 
 def serve(settings: Settings, address: Address, cache: Cache, listener: socket.socket) -> None:
@@ -93,9 +67,7 @@ def _work(settings: Settings, address: Address, cache: Cache, listener: socket.s
 
 
 async def _run(service: Service, server: uvicorn.Server, listener: socket.socket) -> None:
-    # Answers and batches make many objects and no cycles, so frequent collections would find nothing.
-    gc.freeze()
-    gc.set_threshold(100_000, 20, 20)
+    collect_seldom()
     sweeper = asyncio.create_task(sweep_forever(service))
     try:
         await server.serve([listener])

@@ -8,7 +8,19 @@ import typer
 from graph_store.errors import GatewayError
 
 # Each module has a function or a Typer group named `command`.
-COMMANDS = ["serve", "seed", "generate", "impact", "schema", "clean-files", "token", "fetch"]
+COMMANDS = [
+    "serve",
+    "seed",
+    "generate",
+    "impact",
+    "schema",
+    "clean-files",
+    "token",
+    "consume",
+    "backup",
+    "restore",
+    "fetch",
+]
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import typer
 
 from gateway.access.tokens import check_name, create_token
 from gateway.access.viewer import Role
-from gateway.cli.database import database
+from gateway.cli.database import DataDir, database
 from gateway.settings import load_settings
 from graph_store.address import Address
 from graph_store.database import Database
@@ -27,7 +27,6 @@ T = TypeVar("T")
 command = typer.Typer(help="Manage tokens, whether or not a gateway is running.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="Whose it is, as logs will show it.")]
-DataDir = Annotated[Path | None, typer.Option(help="Where the private Neo4j keeps its data.")]
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 

@@ -56,9 +56,9 @@ def everything(gateway, moments):
     return catalog(gateway) | lineage(gateway, moments)
 
 
-def catalog(gateway):
+def catalog(gateway, page_size=20):
     """Every list, with all that its items say."""
-    lists = {name: _whole_list(gateway, name, selection) for name, selection in _LISTS.items()}
+    lists = {name: _whole_list(gateway, name, selection, page_size) for name, selection in _LISTS.items()}
     return lists | gateway.query(_ORDERS_AND_FILTERS)
 
 
@@ -89,9 +89,9 @@ def differences(expected, actual, path=""):
     return [] if expected == actual else [f"{path}: {expected!r:.500} became {actual!r:.500}"]
 
 
-def _whole_list(gateway, name, selection):
+def _whole_list(gateway, name, selection, page_size=20):
     document = f"""query ($after: String) {{
-      {name}(first: 20, after: $after) {{ nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }}
+      {name}(first: {page_size}, after: $after) {{ nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }}
     }}"""
     nodes, after = [], None
     while True:

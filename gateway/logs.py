@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from gateway.settings import Settings
 
 
-class _JsonLines(logging.Formatter):
+class JsonLines(logging.Formatter):
     """A record's `extra={"facts": {...}}` become keys of their own."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -26,7 +26,7 @@ class _JsonLines(logging.Formatter):
 def configure_logs(settings: Settings) -> None:
     handler = logging.StreamHandler()
     as_text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
-    handler.setFormatter(_JsonLines() if settings.log_format == "json" else as_text)
+    handler.setFormatter(JsonLines() if settings.log_format == "json" else as_text)
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.captureWarnings(True)
     for package in ("gateway", "graph_store"):

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prometheus_client import (
     CollectorRegistry,
@@ -20,6 +20,9 @@ from prometheus_client import (
 
 from graph_store.errors import GatewayError, SetupError, Unavailable
 from graph_store.model.events import Outcome
+
+if TYPE_CHECKING:
+    from graph_store.retention.records import Sweep
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -44,7 +47,7 @@ _graphql_seconds = Histogram(
 GRAPHQL_SECONDS = {outcome: _graphql_seconds.labels(outcome) for outcome in ("ok", "error")}
 REFUSALS = Counter("refusals", "HTTP requests answered with an error status.", ["code"], **_OURS)
 SUBSCRIPTIONS = Gauge("subscriptions", "Open subscriptions.", multiprocess_mode="livesum", **_OURS)
-SWEEPS = Counter("sweeps", "Retention sweeps that ended, by how.", ["outcome"], **_OURS)
+SWEEPS = Counter("sweeps", "Retention sweeps, by how they ended.", ["outcome"], **_OURS)
 SWEPT = Counter("swept", "What retention has removed.", ["kind"], **_OURS)
 CONSUMER_LAG = Gauge(
     "consumer_lag",
@@ -58,6 +61,13 @@ def count_events(results: Iterable[Outcome | GatewayError]) -> None:
     for result, count in collections.Counter(results).items():
         failure = "unavailable" if isinstance(result, Unavailable) else "rejected"
         EVENTS[result.value if isinstance(result, Outcome) else failure].inc(count)
+
+
+def count_sweep(sweep: "Sweep") -> None:
+    """One that is unfinished has been taken over by a gateway that will count all that it removed."""
+    SWEEPS.labels("unfinished" if sweep.finished_at is None else "finished").inc()
+    for kind in ("versions", "runs", "events"):
+        SWEPT.labels(kind).inc(getattr(sweep.tally, kind) * (sweep.finished_at is not None))
 
 
 def exposition() -> bytes:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from gateway import metrics
 from gateway.service import Service
 from graph_store.errors import Unavailable
 from graph_store.purging import resume_purges
@@ -17,9 +18,11 @@ async def sweep_forever(service: Service) -> None:
     while True:
         await asyncio.sleep(min(interval, lease) / 2)
         try:
-            await sweep_if_due(service.database, interval, lease)
+            if sweep := await sweep_if_due(service.database, interval, lease):
+                metrics.count_sweep(sweep)
             await resume_purges(service.database)
         except Unavailable:
             log.warning("A sweep is put off, as Neo4j is not answering.")
         except Exception:
+            metrics.SWEEPS.labels("failed").inc()
             log.exception("A sweep failed. It will be tried again.")

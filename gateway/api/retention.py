@@ -4,6 +4,7 @@ from typing import Annotated
 
 import strawberry
 
+from gateway import metrics
 from gateway.api.arguments import After, First, Ref, argument
 from gateway.api.context import Context, Info
 from gateway.api.execution import Long
@@ -102,5 +103,6 @@ class RetentionMutations:
         sweep = await sweep_now(
             context.database, terms, context.settings.sweep_lease_seconds, context.viewer.name
         )
+        metrics.count_sweep(sweep)
         context.forget()
         return RetentionSweep.of(sweep)

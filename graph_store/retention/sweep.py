@@ -28,11 +28,10 @@ async def sweep_now(database: Database, terms: Terms, lease_seconds: float, star
     lease = await database.write(
         lambda transaction: Lease.open(transaction, terms, lease_seconds, started_by)
     )
-    await _Sweeping(database, lease).run()
-    return (await sweeps(_Leader(database), [lease.key]))[lease.key]
+    return await _Sweeping(database, lease).run()
 
 
-async def sweep_if_due(database: Database, interval_seconds: float, lease_seconds: float) -> None:
+async def sweep_if_due(database: Database, interval_seconds: float, lease_seconds: float) -> Sweep | None:
     """Resumes a sweep that was abandoned, or starts one if it is time. It does neither beside another."""
 
     async def claim(transaction: Transaction) -> Lease | None:
@@ -43,8 +42,8 @@ async def sweep_if_due(database: Database, interval_seconds: float, lease_second
         scopes = [each.scope for each in page.items if each.effective_at <= at and not each.rule.keeps_all]
         return await Lease.open(transaction, Terms(scopes, at, True), lease_seconds, None) if scopes else None
 
-    if lease := await database.write(claim):
-        await _Sweeping(database, lease).run()
+    lease = await database.write(claim)
+    return await _Sweeping(database, lease).run() if lease else None
 
 
 class _Leader:
@@ -70,7 +69,7 @@ class _Sweeping:
         self._revision = 0
         self._tally = Tally()
 
-    async def run(self) -> None:
+    async def run(self) -> Sweep:
         with suppress(LeaseLost):
             await self._each_chunk(DATASET, self._sweep_datasets)
             await self._each_chunk(JOB, self._sweep_jobs)
@@ -79,6 +78,7 @@ class _Sweeping:
                 await self._each_chunk(DATASET, self._tidy)
                 await self._each_chunk(JOB, self._tidy)
             await self._database.write(self._lease.close)
+        return (await sweeps(self._leader, [self._lease.key]))[self._lease.key]
 
     async def _each_chunk(self, kind: str, work: Callable[[Sequence[Subject]], Awaitable[None]]) -> None:
         after: str | None = ""

@@ -64,8 +64,6 @@ class Impact:
 
 
 async def _check_columns(context: Context, dataset: stored.Entity, columns: Sequence[str]) -> None:
-    if not columns:
-        raise BadInput("`columns` is empty. Name some, or leave it out to mean the whole dataset.")
     key = dataset.ref.key
     linked = await known_from_lineage(context.database, {key + name for name in columns})
     if others := [name for name in columns if key + name not in linked]:
@@ -90,12 +88,14 @@ class ImpactQueries:
     ) -> Impact:
         context, scope = info.context, scope_of(time)
         check_size(context, depth, limit)
+        if columns == []:
+            raise BadInput("`columns` is empty. Name some, or leave it out to mean the whole dataset.")
         (start,) = await context.visible([dataset.dataset_key])
         if start is None:
             raise dataset.missing("dataset")
-        if columns is not None:
-            await _check_columns(context, start, columns)
         found = await impact(context.database, start.ref, columns, depth, limit, scope)
+        if found.unused:
+            await _check_columns(context, start, found.unused)
         affected = [
             Affected(
                 entity=entity_named(found.refs[key]),

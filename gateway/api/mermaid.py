@@ -14,11 +14,13 @@ _NOT_PLAIN = re.compile(
     r"""[^\w/ .-] | (?<![^\W_])[_ .-] | [_ .-](?![^\W_]) | (?<=direction)\  | (?<=www)\.""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Mermaid 11 finds formulas, icons, line breaks and its own escapes even in codes. A word joiner parts them.
+_MARKUP = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=\\)(?=n)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
 _CUT_SHORT = '  more>"Cut short: there is more lineage"]'
 
 
 def _text(text: str) -> str:
-    return _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", text or " ")
+    return _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", _MARKUP.sub("\u2060", text or " "))
 
 
 def _label(entity: Entity) -> str:

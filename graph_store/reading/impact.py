@@ -1,6 +1,6 @@
 """Fetches what an `ImpactWalk` asks for, and looks ahead along column lineage to save round trips."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,7 +11,9 @@ from graph_store.model.impact import Effect, ImpactWalk, Uses, Wanted
 from graph_store.model.keys import DATASET, JOB, KEY_WIDTH, Ref, column_key
 from graph_store.reading.scope import Scope, visible
 
-_STEPS_AHEAD = 4
+_STEPS_AHEAD = 10
+# With fewer steps left than this, most of what it found ahead would lie past the walk's depth.
+_WORTH_LOOKING_AHEAD = 8
 _COLUMNS_AHEAD_PER_NODE = 5
 
 
@@ -20,6 +22,7 @@ class Impact:
     effects: dict[str, Effect]  # nearest first
     refs: dict[str, Ref]
     truncated: bool
+    unused: list[str]  # those of the changed columns that no column lineage leads from
 
 
 def _columns_of(column: str, dataset: str) -> str:
@@ -79,7 +82,8 @@ def _statement(past: bool) -> str:
         [(flow)-[:{feeds}]->(o) | o] AS outputs
       RETURN collect([flow.card, COLLECT {{
         UNWIND CASE WHEN outputs = [] THEN [(job)-[:{scope.types("EDGE")}]->(o) | o] ELSE outputs END AS o
-        UNWIND CASE WHEN size(inputs) < 3 THEN inputs WHEN {described("true")} THEN inputs ELSE [] END AS input
+        UNWIND CASE WHEN size(inputs) < 3 THEN inputs WHEN {described("true")} THEN inputs ELSE [] END
+          AS input
         WITH input, o WHERE {described(f"left(s.key, {KEY_WIDTH}) = input")}
         RETURN input + o.key
       }}]) AS flows, collect(outputs + [job]) AS ends
@@ -129,18 +133,19 @@ async def _fetch(database: Runs, uses: Uses, wanted: Wanted, ahead: int, scope: 
 
 
 async def impact(
-    database: Runs, dataset: Ref, columns: Iterable[str] | None, depth: int, limit: int, scope: Scope
+    database: Runs, dataset: Ref, columns: Sequence[str] | None, depth: int, limit: int, scope: Scope
 ) -> Impact:
     """Of a change to these columns of a dataset, given by its shown name, or with None to all of it."""
     walk = ImpactWalk(dataset.key, columns)
     refs, effects = walk.uses.around.refs, walk.effects
     refs[dataset.key] = dataset
     while not walk.is_over and walk.steps < depth and len(effects) <= limit:
-        ahead = _COLUMNS_AHEAD_PER_NODE * limit if depth - walk.steps > _STEPS_AHEAD else 0
+        ahead = _COLUMNS_AHEAD_PER_NODE * limit if depth - walk.steps >= _WORTH_LOOKING_AHEAD else 0
         while any(wanted := walk.wanted()):
             await _fetch(database, walk.uses, wanted, ahead, scope)
         walk.advance()
     nearest = sorted(
         effects, key=lambda key: (effects[key].depth, key[0], refs[key].name, refs[key].namespace)
     )
-    return Impact({key: effects[key] for key in nearest[:limit]}, refs, len(nearest) > limit)
+    unused = [name for name in columns or () if not walk.uses.links.get(dataset.key + name)]
+    return Impact({key: effects[key] for key in nearest[:limit]}, refs, len(nearest) > limit, unused)

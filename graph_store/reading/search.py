@@ -39,9 +39,9 @@ WITH hits, lowest, size(hits) = $limit AS more
 RETURN [more, COLLECT {{
   UNWIND hits AS hit
   WITH hit[0] AS e, hit[1] AS score WHERE (NOT more OR score > lowest + 0.01) AND {visible("e")}
-  WITH toInteger(score / {_UNIT}) AS merits, e.card AS card, e.key AS key
-  RETURN [merits, card] ORDER BY merits DESC, size(card), right(card, size(card) - size(key) - 3), key
-  LIMIT $wanted
+  WITH toInteger(score / {_UNIT}) AS merits, e, substring(e.sort, 2) AS place
+  ORDER BY merits DESC, NOT place STARTS WITH $verbatim, size(e.foldedNames[0]), place LIMIT $wanted
+  RETURN [merits, e.card]
 }}]
 """
 _DETAILS = f"UNWIND $keys AS key MATCH (e:Entity {{key: key}}) RETURN collect([e.foldedNames, {ENTITY}])"
@@ -148,7 +148,9 @@ async def search(
         return []
     wanted = first
     while True:
-        more, rows = await database.run(_BEST, query=asked.query, limit=2 * wanted + 24, wanted=wanted)
+        more, rows = await database.run(
+            _BEST, query=asked.query, limit=2 * wanted + 24, wanted=wanted, verbatim=asked.text + "\0"
+        )
         refs = codec.from_cards([card for _, card in rows], Ref)
         hits = [(merits, ref) for (merits, _), ref in zip(rows, refs, strict=True)]
         matches = await _matches(database, asked, hits, first)

@@ -46,6 +46,7 @@ def test_better_matches_come_first(gateway, search):
         "people/orders_total",
     ]
     assert search("ORDERS", first=4) == ["Orders", "orders", "shop.public.orders", "people/orders"]
+    assert search("orders", first=1) == ["orders"]
     assert search("orders", kinds=["JOB"]) == ["Orders"]
     assert search("orders", kinds=["COLUMN"]) == ["people/orders", "people/orders_total"]
     assert search("orders", kinds=["DATASET"])[-2:] == ["sales", "people"]

@@ -48,7 +48,7 @@ class Schema(Node):
     @classmethod
     async def find(cls, context: Context, key: str) -> Self | None:
         (found,) = await context.load(store.registered_schemas, [key])
-        return found and cls.of(found)
+        return cls.of(found) if found else None
 
     @batched(description="Its newest version.")
     @staticmethod
@@ -62,7 +62,7 @@ class Schema(Node):
         schemas: Sequence[Schema], context: Context, number: Annotated[int, argument("Its number, from 1.")]
     ) -> list[SchemaVersion | None]:
         found = await context.load(store.schema_versions, [schema_version_key(s.id, number) for s in schemas])
-        return [version and SchemaVersion.of(version) for version in found]
+        return [SchemaVersion.of(version) if version else None for version in found]
 
     @batched(description="Its versions, newest first.")
     @staticmethod
@@ -105,7 +105,7 @@ class SchemaVersion(Node):
     @classmethod
     async def find(cls, context: Context, key: str) -> Self | None:
         (found,) = await context.load(store.schema_versions, [key])
-        return found and cls.of(found)
+        return cls.of(found) if found else None
 
     @classmethod
     async def existing(cls, context: Context, keys: Sequence[str]) -> list[Self]:

@@ -4,10 +4,11 @@ import os
 import signal
 import subprocess
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from benchmarks.servers.process import Process, free_port
@@ -70,10 +71,12 @@ class Kafka:
             producer.produce(topic, value, key)
         producer.flush()
 
-    def committed(self, group: str) -> int:
-        """The sum of the group's offsets."""
-        asked = self._admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])
-        return sum(max(0, each.offset) for each in asked[group].result().topic_partitions)
+    def committed(self, topic: str) -> int:
+        """The sum of the offsets of the group that is named after the topic."""
+        with closing(Consumer({**self._client, "group.id": topic})) as consumer:
+            numbers = consumer.list_topics(topic, timeout=30).topics[topic].partitions
+            offsets = consumer.committed([TopicPartition(topic, each) for each in numbers], timeout=30)
+        return sum(max(0, each.offset) for each in offsets)
 
     def __enter__(self) -> Self:
         return self

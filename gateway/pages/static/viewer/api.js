@@ -14,7 +14,9 @@ export function refresh() {
 
 /** Keeps the digits of an integer that a JavaScript number would round, such as an Iceberg snapshot id. */
 function keepDigits(_, value, context) {
-  return Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value;
+  return Number.isInteger(value) && !Number.isSafeInteger(value) && context
+    ? JSON.rawJSON(context.source)
+    : value;
 }
 
 export async function request(query, variables = {}, { signal, exact } = {}) {

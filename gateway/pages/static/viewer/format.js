@@ -32,7 +32,12 @@ export const bytes = ifKnown((size) => {
 
 export const duration = ifKnown((ms) => {
   if (ms < 1000) return `${Math.round(ms)} ms`;
-  const units = [["d", DAY], ["h", HOUR], ["min", MINUTE], ["s", 1000]];
+  const units = [
+    ["d", DAY],
+    ["h", HOUR],
+    ["min", MINUTE],
+    ["s", 1000],
+  ];
   const first = units.findIndex(([, size]) => ms >= size);
   const [[unit, size], next] = units.slice(first);
   const rest = next && Math.floor((ms % size) / next[1]);
@@ -54,8 +59,11 @@ export function words(constant) {
   return constant.charAt(0).toUpperCase() + constant.slice(1).toLowerCase().replaceAll("_", " ");
 }
 
-/** Keeps the end, which is where the names of one estate differ. */
+/** Keeps the end, which is where the names of one estate differ. It cuts between parts or words if it can. */
 export function tail(name, length) {
   const letters = [...name];
-  return letters.length > length ? `…${letters.slice(1 - length).join("")}` : name;
+  if (letters.length <= length) return name;
+  const end = letters.slice(-length).join("");
+  const cut = [/[./].{12}/s, /[_-].{12}/s].map((border) => end.search(border)).find((at) => at >= 0);
+  return `…${cut === undefined ? end : end.slice(cut + 1)}`;
 }

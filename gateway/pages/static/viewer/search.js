@@ -69,16 +69,27 @@ function Palette({ close }) {
   const option = (result, index) =>
     h(
       "a",
-      { id: `result-${index}`, role: "option", "aria-selected": index === chosen, tabIndex: -1, href: addressOf(result), onClick: close },
+      {
+        id: `result-${index}`,
+        role: "option",
+        "aria-selected": index === chosen,
+        tabIndex: -1,
+        href: addressOf(result),
+        onClick: close,
+      },
       icon(result.__typename.toLowerCase()),
       h(
         "span.lines",
         h("bdi.clipped", marked(result.name, text)),
-        h("small.clipped", result.dataset?.name ?? [result.namespace, result.description].filter(Boolean).join(" · ")),
+        h(
+          "small.clipped",
+          result.dataset?.name ?? [result.namespace, result.description].filter(Boolean).join(" · "),
+        ),
       ),
       h("small", result.__typename),
     );
-  const note = error?.message ?? (!text ? "Recently updated" : current && !results.length && "Nothing matches.");
+  const note =
+    error?.message ?? (!text ? "Recently updated" : current && !results.length && "Nothing matches.");
   return [
     h("input", {
       role: "combobox",

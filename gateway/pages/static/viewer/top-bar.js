@@ -28,7 +28,12 @@ function signOut() {
 
 function GraphiqlLink() {
   const link = { href: useGraphiqlHref(), target: "_blank", title: "Open this view's query in GraphiQL" };
-  return h("a.button.quiet", { ...link, "aria-label": "Open in GraphiQL" }, icon("code"), h("span.roomy", "Open in GraphiQL"));
+  return h(
+    "a.button.quiet",
+    { ...link, "aria-label": "Open in GraphiQL" },
+    icon("code"),
+    h("span.roomy", "Open in GraphiQL"),
+  );
 }
 
 export function TopBar({ section, caller }) {

@@ -23,14 +23,21 @@ export function Columns({ entity, params }) {
     ["Type", ({ type }) => h("code", type)],
     ["Description", (node) => h("span.description", node.description, h(Describe, { node }))],
     ["Tags", (node) => h(Tags, { node })],
-    ["Follow", (column) => h("span.row.links", link("lineage", "Lineage", column), link("impact", "Impact", column)), "snug"],
+    [
+      "Follow",
+      (column) => h("span.row.links", link("lineage", "Lineage", column), link("impact", "Impact", column)),
+      "snug",
+    ],
   ];
   return h(Query, { query: COLUMNS, variables: { id: entity.id } }, ({ node }) => {
     const text = params.name?.trim().toLowerCase() ?? "";
     const rows = node.columns.filter(({ name }) => name.toLowerCase().includes(text));
     return h(
       Panel,
-      { title: plural(node.columns.length, "column"), actions: h(TextFilter, { label: "Filter by name", param: "name" }) },
+      {
+        title: plural(node.columns.length, "column"),
+        actions: h(TextFilter, { label: "Filter by name", param: "name" }),
+      },
       rows.length
         ? h(LongTable, { columns, rows })
         : h(Empty, { title: node.columns.length ? "No column matches" : "No schema has been reported" }),

@@ -6,7 +6,8 @@ import { Action, field } from "../parts/dialogs.js";
 import { tagText } from "../parts/labels.js";
 
 const DESCRIBE = "mutation ($id: ID!, $text: String) { setDescription(id: $id, description: $text) { id } }";
-const ADD_TAG = "mutation ($id: ID!, $key: String!, $value: String) { addTag(id: $id, key: $key, value: $value) { id } }";
+const ADD_TAG =
+  "mutation ($id: ID!, $key: String!, $value: String) { addTag(id: $id, key: $key, value: $value) { id } }";
 const REMOVE_TAG = "mutation ($id: ID!, $key: String!) { removeTag(id: $id, key: $key) { id } }";
 
 export function Describe({ node: { id, name, description } }) {
@@ -45,13 +46,24 @@ export function Tags({ node: { id, name, tags }, linkTo }) {
 /** Hides or restores a job, dataset or schema. */
 export function Visibility({ entity }) {
   const { __typename: type, name, deletedAt } = entity;
-  const [argument, input, subject] = type === "Schema" ? ["name", "String", name] : [type.toLowerCase(), "Ref", refOf(entity)];
+  const [argument, input, subject] =
+    type === "Schema" ? ["name", "String", name] : [type.toLowerCase(), "Ref", refOf(entity)];
   const mutation = `mutation ($subject: ${input}!) { ${deletedAt ? "restore" : "delete"}${type}(${argument}: $subject) { id } }`;
   const label = deletedAt ? "Restore" : "Hide";
   const revival = type === "Schema" ? "" : " A new update from a job restores it too.";
   return h(
     Action,
-    { label, look: deletedAt ? "primary" : "quiet", title: `${label} ${name}?`, submit: () => mutate(mutation, { subject }) },
-    h("p", deletedAt ? "It will be listed again, with its history." : `Nothing is erased, and you can restore it.${revival}`),
+    {
+      label,
+      look: deletedAt ? "primary" : "quiet",
+      title: `${label} ${name}?`,
+      submit: () => mutate(mutation, { subject }),
+    },
+    h(
+      "p",
+      deletedAt
+        ? "It will be listed again, with its history."
+        : `Nothing is erased, and you can restore it.${revival}`,
+    ),
   );
 }

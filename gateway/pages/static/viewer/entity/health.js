@@ -36,21 +36,37 @@ const CHECKS = [
 ];
 
 export function Health({ entity }) {
-  return h(Query, { query: HEALTH, variables: { id: entity.id } }, ({ node: { upstreamFailures, assertions } }) => [
-    upstreamFailures.truncated && h(Notice, { tone: "warn" }, "Only the nearest part of its upstream was searched."),
-    h(
-      Panel,
-      { title: "Upstream failures" },
-      upstreamFailures.nodes.length
-        ? h(LongTable, { columns: FAILURES, rows: upstreamFailures.nodes })
-        : h(Empty, { title: "No failure was found upstream" }, "This looks at the latest run of each job within ten steps."),
-    ),
-    h(
-      Panel,
-      { title: "Quality checks" },
-      assertions.length
-        ? h(LongTable, { columns: CHECKS, rows: assertions.toSorted((one, other) => one.success - other.success) })
-        : h(Empty, { title: "No checks have been reported" }, "Tests from dbt or Great Expectations appear here."),
-    ),
-  ]);
+  return h(
+    Query,
+    { query: HEALTH, variables: { id: entity.id } },
+    ({ node: { upstreamFailures, assertions } }) => [
+      upstreamFailures.truncated &&
+        h(Notice, { tone: "warn" }, "Only the nearest part of its upstream was searched."),
+      h(
+        Panel,
+        { title: "Upstream failures" },
+        upstreamFailures.nodes.length
+          ? h(LongTable, { columns: FAILURES, rows: upstreamFailures.nodes })
+          : h(
+              Empty,
+              { title: "No failure was found upstream" },
+              "This looks at the latest run of each job within ten steps.",
+            ),
+      ),
+      h(
+        Panel,
+        { title: "Quality checks" },
+        assertions.length
+          ? h(LongTable, {
+              columns: CHECKS,
+              rows: assertions.toSorted((one, other) => one.success - other.success),
+            })
+          : h(
+              Empty,
+              { title: "No checks have been reported" },
+              "Tests from dbt or Great Expectations appear here.",
+            ),
+      ),
+    ],
+  );
 }

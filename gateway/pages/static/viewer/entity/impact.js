@@ -25,8 +25,15 @@ query Impact($dataset: Ref!, $columns: [String!]) {
 const POSSIBLE = "A job on the way reads the dataset and reports no column lineage.";
 
 function affectedCell({ entity, path }) {
-  const between = path.slice(1, -1).map(({ name }) => name).join(" → ");
-  return h("div.lines", entityLink(entity), between && h("small.excerpt", { title: between }, `through ${between}`));
+  const between = path
+    .slice(1, -1)
+    .map(({ name }) => name)
+    .join(" → ");
+  return h(
+    "div.lines",
+    entityLink(entity),
+    between && h("small.excerpt", { title: between }, `through ${between}`),
+  );
 }
 
 function certaintyCell({ certainty }) {
@@ -46,7 +53,11 @@ function report({ impact: { affected, owners, truncated } }) {
   const number = (type) => count(affected.filter(({ entity }) => entity.__typename === type).length);
   return [
     truncated && h(Notice, { tone: "warn" }, "More is affected than is listed; these are the nearest."),
-    facts([["Datasets", number("Dataset")], ["Jobs", number("Job")], ["Owners to tell", ownerNames(owners)]]),
+    facts([
+      ["Datasets", number("Dataset")],
+      ["Jobs", number("Job")],
+      ["Owners to tell", ownerNames(owners)],
+    ]),
     h(LongTable, { columns: COLUMNS, rows: affected }),
   ];
 }
@@ -56,7 +67,10 @@ export function Impact({ entity, params: { column } }) {
   const options = [["", "The whole dataset"], ...names.map(({ name }) => [name, name])];
   return h(
     Panel,
-    { title: "What breaks if this changes", actions: h(Select, { label: "What changes", param: "column", options }) },
+    {
+      title: "What breaks if this changes",
+      actions: h(Select, { label: "What changes", param: "column", options }),
+    },
     h(Query, { query: IMPACT, variables: { dataset: refOf(entity), columns: column && [column] } }, report),
   );
 }

@@ -20,7 +20,11 @@ const FACETS = "query Facets($id: ID!) {\n  node(id: $id) { ... on Entity { face
 
 export function Facets({ entity }) {
   const query = { query: FACETS, variables: { id: entity.id }, exact: true };
-  return h(Panel, { title: "Facets, as last reported" }, h(Query, query, ({ node }) => facetList(node.facets)));
+  return h(
+    Panel,
+    { title: "Facets, as last reported" },
+    h(Query, query, ({ node }) => facetList(node.facets)),
+  );
 }
 
 /** `tabs` has a component for each name, and `notes` joins the line of owners. */
@@ -32,7 +36,9 @@ export function EntityPage({ entity, tabs, tab, notes, params }) {
   useTitle(name);
   const tabLink = (each) =>
     h("a", { href: entityHref(entity, each), "aria-current": each === current ? "page" : null }, words(each));
-  const content = Object.hasOwn(tabs, current) ? h(tabs[current], { entity, params }) : h(Missing, { what: "tab" });
+  const content = Object.hasOwn(tabs, current)
+    ? h(tabs[current], { entity, params })
+    : h(Missing, { what: "tab" });
   return h(
     "div.entity-page",
     h(
@@ -48,12 +54,25 @@ export function EntityPage({ entity, tabs, tab, notes, params }) {
       ),
       h(
         "div.about",
-        h("span.description", h("span.excerpt", { title: description }, description ?? "No description"), h(Describe, { node: entity })),
-        owners.map((owner) => h("a.note", { href: list({ owner: owner.name }) }, icon("owner"), h("bdi", owner.name))),
+        h(
+          "span.description",
+          h("span.excerpt", { title: description }, description ?? "No description"),
+          h(Describe, { node: entity }),
+        ),
+        owners.map((owner) =>
+          h("a.note", { href: list({ owner: owner.name }) }, icon("owner"), h("bdi", owner.name)),
+        ),
         notes,
         h(Tags, { node: entity, linkTo: (tag) => list({ tag }) }),
       ),
-      deletedAt && h(Notice, { tone: "warn" }, `This ${kind} was hidden `, when(deletedAt), ". Lists, search and graphs leave it out."),
+      deletedAt &&
+        h(
+          Notice,
+          { tone: "warn" },
+          `This ${kind} was hidden `,
+          when(deletedAt),
+          ". Lists, search and graphs leave it out.",
+        ),
       h("nav.tabs", { "aria-label": `About this ${kind}` }, Object.keys(tabs).map(tabLink)),
     ),
     current === "lineage" ? content : h("div.page", content),

@@ -23,8 +23,13 @@ query Registration($id: ID!) {
   }
 }`;
 const SCHEMAS = "{ schemas(first: 1000) { nodes { name } } }";
-const REGISTER = "mutation ($input: RegistrationInput!) { registerDataset(input: $input) { __typename namespace name } }";
-const DRIFTS = { ADDED: ["good", "Not registered"], REMOVED: ["bad", "Not written"], RETYPED: ["warn", "Another type"] };
+const REGISTER =
+  "mutation ($input: RegistrationInput!) { registerDataset(input: $input) { __typename namespace name } }";
+const DRIFTS = {
+  ADDED: ["warn", "Not registered"],
+  REMOVED: ["bad", "Not written"],
+  RETYPED: ["warn", "Another type"],
+};
 const DRIFT = [
   ["Column", ({ name }) => h("bdi.strong", name)],
   ["Difference", ({ kind }) => h("span.chip", { class: DRIFTS[kind][0] }, DRIFTS[kind][1])],
@@ -34,7 +39,11 @@ const DRIFT = [
 
 function SchemaNames() {
   const schemas = useQuery(SCHEMAS, {}, { aside: true }).data?.schemas.nodes ?? [];
-  return h("datalist", { id: "schema-names" }, schemas.map(({ name }) => h("option", { value: name })));
+  return h(
+    "datalist",
+    { id: "schema-names" },
+    schemas.map(({ name }) => h("option", { value: name })),
+  );
 }
 
 /** Without a `dataset` it asks for the name of one, which need not exist yet. */
@@ -48,16 +57,29 @@ export function Register({ dataset, current }) {
     };
     go(entityHref((await mutate(REGISTER, { input })).registerDataset, "registration"));
   };
-  const needed = (label, name, defaultValue, more) => field(label, name, { required: true, defaultValue, ...more });
+  const needed = (label, name, defaultValue, more) =>
+    field(label, name, { required: true, defaultValue, ...more });
   return h(
     Action,
-    { label: current ? "Change" : "Register a dataset", title: `Register ${dataset?.name ?? "a dataset"}`, verb: "Register", submit },
+    {
+      label: current ? "Change" : "Register a dataset",
+      title: `Register ${dataset?.name ?? "a dataset"}`,
+      verb: "Register",
+      submit,
+    },
     !dataset && [needed("Namespace", "namespace"), needed("Name", "name")],
     needed("Schema", "schemaName", current?.schemaVersion.schema.name, { list: "schema-names" }),
     h(SchemaNames),
-    field("Schema version", "schemaVersion", { type: "number", min: 1, placeholder: "The latest", defaultValue: current?.schemaVersion.number }),
+    field("Schema version", "schemaVersion", {
+      type: "number",
+      min: 1,
+      placeholder: "The latest",
+      defaultValue: current?.schemaVersion.number,
+    }),
     needed("Raw path", "rawPath", current?.rawPath, { hint: "Where the data arrives." }),
-    needed("Publish path", "publishPath", current?.publishPath, { hint: "Where it is published once conformed." }),
+    needed("Publish path", "publishPath", current?.publishPath, {
+      hint: "Where it is published once conformed.",
+    }),
   );
 }
 
@@ -67,7 +89,14 @@ function path(text, exists) {
 
 function details({ version, createdAt, createdBy, schemaVersion: { number, schema }, ...paths }) {
   return facts([
-    ["Schema", h("a", { href: href(["schema", schema.name], { version: number }) }, `${schema.name}, version ${number}`)],
+    [
+      "Schema",
+      h(
+        "a",
+        { href: href(["schema", schema.name], { version: number }) },
+        `${schema.name}, version ${number}`,
+      ),
+    ],
     ["Raw path", path(paths.rawPath, paths.rawPathExists)],
     ["Publish path", path(paths.publishPath, paths.publishPathExists)],
     [`Version ${version}`, `${dateTime(createdAt)}${createdBy ? ` by ${createdBy}` : ""}`],
@@ -75,21 +104,33 @@ function details({ version, createdAt, createdBy, schemaVersion: { number, schem
 }
 
 export function Registration({ entity }) {
-  return h(Query, { query: REGISTRATION, variables: { id: entity.id } }, ({ node: { registration: current } }) => [
-    h(
-      Panel,
-      { title: "Registration", actions: h(Register, { dataset: entity, current }) },
-      current
-        ? details(current)
-        : h(Empty, { title: "Not registered" }, "Register it with a schema to see when what jobs write drifts from what was agreed."),
-    ),
-    current &&
+  return h(
+    Query,
+    { query: REGISTRATION, variables: { id: entity.id } },
+    ({ node: { registration: current } }) => [
       h(
         Panel,
-        { title: "Drift" },
-        current.drift.length
-          ? h(LongTable, { columns: DRIFT, rows: current.drift })
-          : h(Empty, { title: "No drift" }, "No job reports a schema that differs from the registered one."),
+        { title: "Registration", actions: h(Register, { dataset: entity, current }) },
+        current
+          ? details(current)
+          : h(
+              Empty,
+              { title: "Not registered" },
+              "Register it with a schema to see when what jobs write drifts from what was agreed.",
+            ),
       ),
-  ]);
+      current &&
+        h(
+          Panel,
+          { title: "Drift" },
+          current.drift.length
+            ? h(LongTable, { columns: DRIFT, rows: current.drift })
+            : h(
+                Empty,
+                { title: "No drift" },
+                "No job reports a schema that differs from the registered one.",
+              ),
+        ),
+    ],
+  );
 }

@@ -41,7 +41,8 @@ const SET = `mutation ($scopes: [RetentionScope!]!, $policy: RetentionPolicyInpu
   setRetentionPolicy(scopes: $scopes, policy: $policy) { effectiveAt }
 }`;
 const REMOVE = "mutation ($scopes: [RetentionScope!]!) { removeRetentionPolicy(scopes: $scopes) }";
-const APPLY = "mutation ($scopes: [RetentionScope!]!, $most: Long) { applyRetention(scopes: $scopes, maxItems: $most) { id } }";
+const APPLY =
+  "mutation ($scopes: [RetentionScope!]!, $most: Long) { applyRetention(scopes: $scopes, maxItems: $most) { id } }";
 
 const UNITS = { D: "day", W: "week", M: "month", Y: "year" };
 const SWEEP_COLUMNS = [
@@ -56,7 +57,9 @@ function inWords({ olderThan, keepLast }) {
   const [, number, unit] = olderThan?.match(/^P(\d+)([DWMY])$/) ?? [];
   const age = olderThan && `older than ${unit ? plural(Number(number), UNITS[unit]) : olderThan}`;
   const place = keepLast != null && `not among the latest ${count(keepLast)}`;
-  return age || place ? `History expires when it is ${[age, place].filter(Boolean).join(" and ")}.` : "All history is kept.";
+  return age || place
+    ? `History expires when it is ${[age, place].filter(Boolean).join(" and ")}.`
+    : "All history is kept.";
 }
 
 function expiring({ retentionPreview: { versions, runs, eventCount, describedRecords, describedBytes } }) {
@@ -78,14 +81,22 @@ function InForce({ policy, entity, scopes }) {
     isOwn &&
       h(
         Action,
-        { role: "ADMIN", label: "Remove", title: "Remove this policy?", submit: () => mutate(REMOVE, { scopes }) },
+        {
+          role: "ADMIN",
+          label: "Remove",
+          title: "Remove this policy?",
+          submit: () => mutate(REMOVE, { scopes }),
+        },
         h("p", "Its namespace's policy, or the global one, will apply instead. With neither, all is kept."),
       ),
     most > 0 &&
       h(
         Action,
         { role: "ADMIN", label: "Expire now", danger: true, submit: () => mutate(APPLY, { scopes, most }) },
-        h("p", `This erases ${plural(versions.totalCount, "version")} and ${plural(runs.totalCount, "run")} for good.`),
+        h(
+          "p",
+          `This erases ${plural(versions.totalCount, "version")} and ${plural(runs.totalCount, "run")} for good.`,
+        ),
         h("p", "Lineage and your data files stay as they are."),
       ),
   ];
@@ -104,12 +115,21 @@ function InForce({ policy, entity, scopes }) {
 function Trial({ scopes }) {
   const [typed, setTyped] = useState({});
   const { age, unit, keepLast } = useSettled(typed);
-  const rule = { olderThan: age ? `P${Number(age)}${unit}` : null, keepLast: keepLast ? Number(keepLast) : null };
+  const rule = {
+    olderThan: age ? `P${Number(age)}${unit}` : null,
+    keepLast: keepLast ? Number(keepLast) : null,
+  };
   const variables = { scopes, policy: { rule } };
   const onInput = ({ currentTarget }) => setTyped(Object.fromEntries(new FormData(currentTarget)));
   const save = h(
     Action,
-    { role: "ADMIN", label: "Set this policy", look: "primary", verb: "Set", submit: () => mutate(SET, variables) },
+    {
+      role: "ADMIN",
+      label: "Set this policy",
+      look: "primary",
+      verb: "Set",
+      submit: () => mutate(SET, variables),
+    },
     h("p", inWords(rule)),
     h("p", "Scheduled sweeps begin to apply it after a delay, so there is time to take it back."),
   );
@@ -138,12 +158,21 @@ export function Retention({ entity }) {
     empty: ["No sweep has taken anything from it"],
     aside: true,
   };
-  const none = h(Empty, { title: "All history is kept" }, "A policy expires old versions, runs and events. It never touches lineage or your data.");
+  const none = h(
+    Empty,
+    { title: "All history is kept" },
+    "A policy expires old versions, runs and events. It never touches lineage or your data.",
+  );
   return [
     h(Query, { query: POLICY, variables: { id: entity.id } }, ({ node: { retentionPolicy: policy } }) =>
       policy ? h(InForce, { policy, entity, scopes }) : h(Panel, { title: "Policy in force" }, none),
     ),
     h(Trial, { scopes }),
-    entity.__typename === "Dataset" && h(Panel, { title: "Sweeps" }, h(Pages, sweeps, (rows) => table(SWEEP_COLUMNS, rows))),
+    entity.__typename === "Dataset" &&
+      h(
+        Panel,
+        { title: "Sweeps" },
+        h(Pages, sweeps, (rows) => table(SWEEP_COLUMNS, rows)),
+      ),
   ];
 }

@@ -43,9 +43,11 @@ function chart(versions, figures, axis) {
   if (!key) return null;
   const points = versions
     .filter(({ statistics }) => statistics[key] != null)
-    .map(({ createdAt, statistics: { [key]: value } }) => (
-      { time: Date.parse(createdAt), value, text: `${dateTime(createdAt)}: ${format(value)}` }
-    ));
+    .map(({ createdAt, statistics: { [key]: value } }) => ({
+      time: Date.parse(createdAt),
+      value,
+      text: `${dateTime(createdAt)}: ${format(value)}`,
+    }));
   return h(Panel, h(Line, { label, points: points.reverse(), format: axis }));
 }
 
@@ -57,17 +59,24 @@ function history(versions) {
   const changed = versions.filter(({ schemaChanges }) => schemaChanges.length);
   const figures = FIGURES.filter(([, key]) => reports(versions, key));
   const ifAny = (heading, key, format) =>
-    versions.some((version) => version[key]) ? [[heading, (version) => version[key] && format(version[key])]] : [];
+    versions.some((version) => version[key])
+      ? [[heading, (version) => version[key] && format(version[key])]]
+      : [];
   const columns = [
     MADE,
     WRITER,
     ...ifAny("Change", "lifecycleChange", words),
     ...ifAny("Snapshot", "snapshotId", (id) => h("code", id)),
-    ...figures.map(([heading, key, format]) => [heading, ({ statistics }) => format(statistics[key]), "number"]),
+    ...figures.map(([heading, key, format]) => [
+      heading,
+      ({ statistics }) => format(statistics[key]),
+      "number",
+    ]),
   ];
   const changes = ["Change", ({ schemaChanges }) => fieldChanges(schemaChanges)];
   return [
-    figures.length > 0 && h("div.pair", chart(versions, FIGURES.slice(0, 2), compact), chart(versions, FIGURES.slice(2), bytes)),
+    figures.length > 0 &&
+      h("div.pair", chart(versions, FIGURES.slice(0, 2), compact), chart(versions, FIGURES.slice(2), bytes)),
     changed.length > 0 && h(Panel, { title: "Schema changes" }, table([MADE, changes, WRITER], changed)),
     h(Panel, { title: "Versions" }, table(columns, versions)),
   ];
@@ -75,5 +84,9 @@ function history(versions) {
 
 export function Versions({ entity }) {
   const empty = ["No versions yet", "A dataset gets one each time that a run finishes writing it."];
-  return h(Pages, { query: VERSIONS, variables: { id: entity.id }, pick: ({ node }) => node.versions, empty }, history);
+  return h(
+    Pages,
+    { query: VERSIONS, variables: { id: entity.id }, pick: ({ node }) => node.versions, empty },
+    history,
+  );
 }

@@ -1,6 +1,6 @@
 // Pans and zooms. It moves one element by a transform, so a gesture redraws nothing that is already there.
 
-const [LEAST_SCALE, MOST_SCALE] = [0.01, 2];
+const [LEAST_SCALE, MOST_SCALE] = [0.002, 2];
 const MARGIN = 28;
 const DRAG_THRESHOLD = 4;
 const KEY_STEP = 80;
@@ -21,14 +21,23 @@ export class Camera {
     for (const type of ["pointerup", "pointercancel", "pointerleave"]) {
       frame.addEventListener(type, (event) => this.#release(event));
     }
-    frame.addEventListener("click", (event) => this.#dragged && event.detail && event.stopPropagation(), true);
+    frame.addEventListener(
+      "click",
+      (event) => this.#dragged && event.detail && event.stopPropagation(),
+      true,
+    );
     frame.addEventListener("keydown", (event) => this.#key(event));
   }
 
   /** The part of the graph that is in view. */
   get view() {
     const { x, y, scale, frame } = this;
-    return { x: -x / scale, y: -y / scale, width: frame.clientWidth / scale, height: frame.clientHeight / scale };
+    return {
+      x: -x / scale,
+      y: -y / scale,
+      width: frame.clientWidth / scale,
+      height: frame.clientHeight / scale,
+    };
   }
 
   pan(right, down) {
@@ -55,11 +64,17 @@ export class Camera {
   show(box, scale, bounds = box) {
     const along = (start, size, room) => {
       const centred = (room - (2 * box[start] + box[size]) * scale) / 2;
-      const [least, most] = [room - MARGIN - (bounds[start] + bounds[size]) * scale, MARGIN - bounds[start] * scale];
+      const [least, most] = [
+        room - MARGIN - (bounds[start] + bounds[size]) * scale,
+        MARGIN - bounds[start] * scale,
+      ];
       return Math.round(least > most ? (least + most) / 2 : Math.min(most, Math.max(least, centred)));
     };
     this.scale = scale;
-    this.pan(along("x", "width", this.frame.clientWidth) - this.x, along("y", "height", this.frame.clientHeight) - this.y);
+    this.pan(
+      along("x", "width", this.frame.clientWidth) - this.x,
+      along("y", "height", this.frame.clientHeight) - this.y,
+    );
   }
 
   /** Pans just far enough to bring an element into view. */

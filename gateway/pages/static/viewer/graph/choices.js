@@ -11,7 +11,9 @@ const listOf = (text) => text?.split(" ").filter(Boolean) ?? [];
 
 export function choicesOf(entity, params) {
   const direction = params.direction?.toUpperCase();
-  const dataset = params.dataset ? { namespace: params.namespace ?? "", name: params.dataset } : refOf(entity);
+  const dataset = params.dataset
+    ? { namespace: params.namespace ?? "", name: params.dataset }
+    : refOf(entity);
   // The page's own dataset is open until it is closed, and any other is closed until it is opened.
   const toggled = listOf(params.toggled);
   const own = entity.__typename === "Dataset" && !toggled.includes(entity.id) ? [entity.id] : [];
@@ -24,7 +26,9 @@ export function choicesOf(entity, params) {
     indirect: Boolean(params.indirect),
     selected: params.selected,
     open: [...own, ...toggled.filter((id) => id !== entity.id)],
-    expanded: ["UPSTREAM", "DOWNSTREAM"].flatMap((side) => listOf(params[side.toLowerCase()]).map((id) => ({ id, side }))),
+    expanded: ["UPSTREAM", "DOWNSTREAM"].flatMap((side) =>
+      listOf(params[side.toLowerCase()]).map((id) => ({ id, side })),
+    ),
   };
 }
 

@@ -31,7 +31,16 @@ function frame(above, title, close, ...children) {
 }
 
 function section(title, items, none) {
-  return h("section", h("h3", title), items.length ? h("ul", items.map((item) => h("li", item))) : h("p.muted", none));
+  return h(
+    "section",
+    h("h3", title),
+    items.length
+      ? h(
+          "ul",
+          items.map((item) => h("li", item)),
+        )
+      : h("p.muted", none),
+  );
 }
 
 function summary({ description, owners, tags, latestRun: run, lastWrittenAt, currentVersion }) {
@@ -63,7 +72,11 @@ export function CardDetails({ entity, actions }) {
       h("button.primary", { onClick: () => actions.visit(entity) }, "Start here"),
       tabs.map((tab) => h("a.button", { href: entityHref(entity, tab) }, words(tab))),
     ),
-    h(Query, { key: entity.id, query: SUMMARY, variables: { id: entity.id }, aside: true }, ({ node }) => node && summary(node)),
+    h(
+      Query,
+      { key: entity.id, query: SUMMARY, variables: { id: entity.id }, aside: true },
+      ({ node }) => node && summary(node),
+    ),
   );
 }
 
@@ -74,9 +87,20 @@ export function ColumnDetails({ origin, steps, indirect, actions }) {
     const how = step.transformations.map(({ type, subtype, description, masking }) =>
       [description || words(subtype ?? type), masking && "(masked)"].filter(Boolean).join(" "),
     );
+    const other = step[end === "source" ? "target" : "source"];
+    const link =
+      other.id !== origin.id && other.name !== name && `${end === "source" ? "into" : "from"} ${other.name}`;
     return [
-      h("button.link", { onClick: () => actions.light(dataset, name) }, h("bdi.muted", `${dataset.name}.`), h("bdi", name)),
-      h("small", [...new Set(how), step.job && `by ${tail(step.job.name, 40)}`].filter(Boolean).join(" · ")),
+      h(
+        "button.link",
+        { onClick: () => actions.light(dataset, name) },
+        h("bdi.muted", `${dataset.name}.`),
+        h("bdi", name),
+      ),
+      h(
+        "small",
+        [...new Set(how), link, step.job && `by ${tail(step.job.name, 40)}`].filter(Boolean).join(" · "),
+      ),
     ];
   };
   const onChange = ({ target }) => setParams({ indirect: target.checked && "yes" });
@@ -84,7 +108,11 @@ export function ColumnDetails({ origin, steps, indirect, actions }) {
     `Column of ${origin.dataset.name}`,
     origin.name,
     () => actions.select(null),
-    h("label.inline", h("input", { type: "checkbox", checked: indirect, onChange }), "Follow joins and filters too"),
+    h(
+      "label.inline",
+      h("input", { type: "checkbox", checked: indirect, onChange }),
+      "Follow joins and filters too",
+    ),
     section("Comes from", upstream.map(item("source")), "No job reports a source for it."),
     section("Goes into", downstream.map(item("target")), "No job reports using it."),
   );
@@ -96,7 +124,15 @@ export function ChangeDetails({ diff, since, at }) {
     `${dateTime(since)} to ${at ? dateTime(at) : "now"}`,
     "What changed",
     () => setParams({ since: null, at: null }),
-    section(h("span.chip.good", `${count(diff.added.length)} added`), diff.added.map(item), "No edge was added."),
-    section(h("span.chip.bad", `${count(diff.removed.length)} removed`), diff.removed.map(item), "No edge was removed."),
+    section(
+      h("span.chip.good", `${count(diff.added.length)} added`),
+      diff.added.map(item),
+      "No edge was added.",
+    ),
+    section(
+      h("span.chip.bad", `${count(diff.removed.length)} removed`),
+      diff.removed.map(item),
+      "No edge was removed.",
+    ),
   );
 }

@@ -4,12 +4,16 @@ import { order } from "./ordering.js";
 import { place } from "./placement.js";
 import { rank } from "./ranks.js";
 
-const LAYER_GAP = 22;
+const LAYER_GAP = 16;
+const LINK_MARGIN = 6;
 const MOST_EXTRA_GAP = 240;
+/** Each layer that a link crosses costs a slot. Past its share of these, a link takes the straight way. */
+const MOST_SLOTS = 30_000;
 
 /** Links the slots of neighbouring layers. Long links from one node share their way for as long as they can. */
 function thread(slots, links) {
   const trunks = new Map();
+  const longest = Math.max(3, MOST_SLOTS / slots.length);
   const join = (left, right) => {
     left.right.push(right);
     right.left.push(left);
@@ -17,10 +21,18 @@ function thread(slots, links) {
   return links.map(({ from, to }) => {
     const backward = slots[from].layer > slots[to].layer;
     const [first, last] = backward ? [slots[to], slots[from]] : [slots[from], slots[to]];
+    if (last.layer - first.layer > longest) return { backward, way: [first, last] };
     if (!trunks.has(first)) trunks.set(first, [first]);
     const trunk = trunks.get(first);
     while (first.layer + trunk.length < last.layer) {
-      const slot = { layer: first.layer + trunk.length, left: [], right: [], above: 0, below: 0, width: 0 };
+      const slot = {
+        layer: first.layer + trunk.length,
+        left: [],
+        right: [],
+        above: LINK_MARGIN,
+        below: LINK_MARGIN,
+        width: 0,
+      };
       join(trunk.at(-1), slot);
       trunk.push(slot);
       slots.push(slot);
@@ -47,32 +59,51 @@ function columnsOf(layers) {
 }
 
 /**
- * A node has an `id`, a `lane` (0 or 1), a `width` and a `height`. Links meet it `port` below its top and
- * `inset` within its sides. An edge has the ids of its `source` and `target`.
+ * A node has an `id`, a `lane` (0 or 1), a `width`, a `height` and a `margin` above and below. Links meet it
+ * `port` below its top and `inset` within its sides. An edge has the ids of its `source` and `target`.
  *
- * Returns a box for each id, and for each edge the level stretches that it runs along, from left to right.
+ * Returns a box for each id, as wide as the widest of its layer, and for each edge the level stretches
+ * that it runs along, from left to right.
  */
 export function layOut(nodes, edges) {
   const numbers = new Map(nodes.map(({ id }, number) => [id, number]));
   const drawn = edges.filter(({ source, target }) => source !== target);
   const links = drawn.map(({ source, target }) => ({ from: numbers.get(source), to: numbers.get(target) }));
-  const ranks = rank(nodes.map(({ lane }) => lane), links);
-  const slots = nodes.map(({ width, height, port, inset }, number) => (
-    { layer: ranks[number], left: [], right: [], above: port, below: height - port, width, inset }
-  ));
+  const ranks = rank(
+    nodes.map(({ lane }) => lane),
+    links,
+  );
+  const slots = nodes.map(({ width, height, port, inset, margin }, number) => ({
+    layer: ranks[number],
+    left: [],
+    right: [],
+    above: port + margin,
+    below: height - port + margin,
+    width,
+    inset,
+  }));
   const threads = thread(slots, links);
   const layers = order(slots, new Set(ranks).size);
   place(layers);
 
   const columns = columnsOf(layers);
-  const stretch = ({ layer, y, inset = 0 }) => ({ left: columns[layer].left + inset, right: columns[layer].right - inset, y });
-  const box = ({ id, width, height, port }, number) => {
+  const stretch = ({ layer, y, inset = 0 }) => ({
+    left: columns[layer].left + inset,
+    right: columns[layer].right - inset,
+    y,
+  });
+  const box = ({ id, height, port }, number) => {
     const { layer, y } = slots[number];
-    return [id, { x: columns[layer].left, y: y - port, width, height }];
+    const { left, right } = columns[layer];
+    return [id, { x: left, y: y - port, width: right - left, height }];
   };
   return {
     boxes: new Map(nodes.map(box)),
-    routes: threads.map(({ backward, way }, number) => ({ edge: drawn[number], backward, stretches: way.map(stretch) })),
+    routes: threads.map(({ backward, way }, number) => ({
+      edge: drawn[number],
+      backward,
+      stretches: way.map(stretch),
+    })),
   };
 }
 

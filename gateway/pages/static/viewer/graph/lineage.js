@@ -16,7 +16,8 @@ function notices({ problems, path, past }, scene) {
     scene.truncated &&
       `This graph is cut short at the nearest ${count(NODE_LIMIT)} nodes. Lower the depth, or pick one direction.`,
     path?.truncated && "This column's path is cut short; its farthest columns are left out.",
-    scene.cards.size === 1 && (past ? "It had no lineage this way at that time." : "No lineage is reported this way."),
+    scene.cards.size === 1 &&
+      (past ? "It had no lineage this way at that time." : "No lineage is reported this way."),
   ];
   return h(
     "div.notices",
@@ -27,7 +28,8 @@ function notices({ problems, path, past }, scene) {
 
 function caption({ cards }, origin) {
   const jobs = [...cards.values()].filter(({ rows }) => !rows).length;
-  const hint = !origin && [...cards.values()].some(({ rows }) => rows?.length) && " · Click a column to trace it";
+  const hint =
+    !origin && [...cards.values()].some(({ rows }) => rows?.length) && " · Click a column to trace it";
   return h("p.caption", `${plural(cards.size - jobs, "dataset")}, ${plural(jobs, "job")}`, hint);
 }
 
@@ -53,7 +55,15 @@ export function Lineage({ entity, params }) {
     return [
       h(
         "div.picture",
-        h(Canvas, { scene, walk: data.walk, start, selected: selected?.id, origin, past: data.past, actions }),
+        h(Canvas, {
+          scene,
+          walk: data.walk,
+          start,
+          selected: selected?.id,
+          origin,
+          past: data.past,
+          actions,
+        }),
         notices(data, scene),
         caption(scene, origin),
       ),

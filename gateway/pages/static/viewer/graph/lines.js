@@ -18,7 +18,12 @@ function* pieces({ stretches, backward }, area) {
   for (let at = 1; at < stretches.length; at++) {
     const [from, to] = [stretches[at - 1], stretches[at]];
     const [x, y, endY, isLast] = [from.right, from.y + drop, to.y + drop, at === stretches.length - 1];
-    const box = { x: Math.min(x, to.left), y: Math.min(y, endY), width: Math.abs(to.right - x), height: Math.abs(endY - y) };
+    const box = {
+      x: Math.min(x, to.left),
+      y: Math.min(y, endY),
+      width: Math.abs(to.right - x),
+      height: Math.abs(endY - y),
+    };
     if (!overlaps(box, area)) continue;
     const bend = Math.max(20, Math.abs(to.left - x) / 2);
     yield `M${x} ${y}C${x + bend} ${y} ${to.left - bend} ${endY} ${to.left - 2} ${endY}${isLast ? "" : `H${to.right}`}`;
@@ -33,12 +38,15 @@ export function lines({ routes, steps }, lookOf, area) {
   };
   routes.forEach((route) => draw(route, lookOf(route.edge)));
   steps.forEach((step) => draw(step, step.indirect ? "lit indirect" : "lit"));
-  return LOOKS.map((look) => paths.get(look).size > 0 && h("path.line", { class: look, d: [...paths.get(look)].join("") }));
+  return LOOKS.map(
+    (look) => paths.get(look).size > 0 && h("path.line", { class: look, d: [...paths.get(look)].join("") }),
+  );
 }
 
 /** From far away, where no name could be read, a card is a plain shape. */
 export function shapes(cards, lookOf) {
-  const shape = ({ x, y, width, height, inset, port }) =>
-    `M${x + inset} ${y}h${width - 2 * inset}v${inset ? 2 * port : height}H${x + inset}z`;
-  return [...Map.groupBy(cards, lookOf)].map(([look, alike]) => h("path.shape", { class: look, d: alike.map(shape).join("") }));
+  const shape = ({ x, y, width, height }) => `M${x} ${y}h${width}v${height}H${x}z`;
+  return [...Map.groupBy(cards, lookOf)].map(([look, alike]) =>
+    h("path.shape", { class: look, d: alike.map(shape).join("") }),
+  );
 }

@@ -11,9 +11,12 @@ fragment Card on Entity {
   __typename id namespace name
   ... on Job { latestRun { state } }
 }`;
-const LINEAGE = `
-query Lineage($of: EntityRef!, $direction: Direction!, $depth: Int!, $time: TimeSelector, $hidden: Boolean!) {
-  lineage(of: $of, direction: $direction, depth: $depth, time: $time, limit: ${NODE_LIMIT}, includeDeleted: $hidden) {
+export const LINEAGE = `
+query Lineage(
+  $of: EntityRef!, $direction: Direction!, $depth: Int!, $time: TimeSelector, $hidden: Boolean!
+  $limit: Int! = ${NODE_LIMIT}
+) {
+  lineage(of: $of, direction: $direction, depth: $depth, time: $time, limit: $limit, includeDeleted: $hidden) {
     nodes { entity { ...Card } moreUpstream moreDownstream }
     edges { source target }
     truncated

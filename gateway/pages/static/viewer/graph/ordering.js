@@ -28,7 +28,8 @@ function crossings(layer, sizeBefore) {
 function sortBy(side, layer) {
   const movable = layer.filter((slot) => slot[side].length);
   const places = movable.map(({ index }) => index);
-  for (const slot of movable) slot.pull = slot[side].reduce((sum, { index }) => sum + index, 0) / slot[side].length;
+  for (const slot of movable)
+    slot.pull = slot[side].reduce((sum, { index }) => sum + index, 0) / slot[side].length;
   movable.sort((one, other) => one.pull - other.pull).forEach((slot, at) => (layer[places[at]] = slot));
   number(layer);
 }
@@ -38,7 +39,8 @@ function untangle(layer) {
   const gain = (upper, lower) => {
     let sum = 0;
     for (const side of ["left", "right"]) {
-      for (const one of upper[side]) for (const other of lower[side]) sum += Math.sign(one.index - other.index);
+      for (const one of upper[side])
+        for (const other of lower[side]) sum += Math.sign(one.index - other.index);
     }
     return sum;
   };

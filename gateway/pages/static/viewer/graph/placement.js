@@ -2,13 +2,12 @@
 // A slot's `y` is where its links meet it; it takes up `above` and `below` that.
 
 const ROUNDS = 12;
-const GAP = 14;
 
-/** The heights nearest to those wanted, by least squares, that keep the order and the gaps. */
+/** The heights nearest to those wanted, by least squares, that keep the order and overlap nothing. */
 function settle(layer, wanted) {
   const blocks = [];
   let offset = 0;
-  const offsets = layer.map((slot, at) => (offset += at ? layer[at - 1].below + GAP + slot.above : 0));
+  const offsets = layer.map((slot, at) => (offset += at ? layer[at - 1].below + slot.above : 0));
   layer.forEach((slot, at) => {
     const weight = slot.left.length + slot.right.length || 1;
     const block = { start: at, weight, y: wanted(slot) - offsets[at] };
@@ -41,5 +40,8 @@ export function place(layers) {
   // Averaging leaves a chain on a gentle slope. Level each from the layer that is hardest to move.
   const fullest = layers.indexOf(layers.reduce((most, layer) => (layer.length > most.length ? layer : most)));
   layers.slice(fullest + 1).forEach((layer) => settle(layer, (slot) => meanOf(slot.left, slot.y)));
-  layers.slice(0, fullest).reverse().forEach((layer) => settle(layer, (slot) => meanOf(slot.right, slot.y)));
+  layers
+    .slice(0, fullest)
+    .reverse()
+    .forEach((layer) => settle(layer, (slot) => meanOf(slot.right, slot.y)));
 }

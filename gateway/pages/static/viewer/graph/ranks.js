@@ -41,7 +41,10 @@ export function rank(lanes, links) {
   // All is now as far left as it can be. Move a node up to what it feeds unless that lengthens its links.
   for (const node of order.toReversed()) {
     if (after[node].length === 0 || after[node].length < before[node].length) continue;
-    ranks[node] = after[node].reduce((least, right) => Math.min(least, ranks[right] - gap(node, right)), Infinity);
+    ranks[node] = after[node].reduce(
+      (least, right) => Math.min(least, ranks[right] - gap(node, right)),
+      Infinity,
+    );
   }
   const used = [...new Set(ranks)].sort((one, other) => one - other);
   const layerOf = new Map(used.map((value, layer) => [value, layer]));

@@ -1,13 +1,17 @@
 // Puts the fetched parts together into one picture: cards with their places, and the lines between them.
 
+import { tail } from "../format.js";
 import { layOut } from "./layout.js";
 
 // These agree with styles/cards.css.
-const DATASET = { lane: 0, width: 196, height: 48, port: 24, inset: 0 };
-const JOB = { lane: 1, width: 112, height: 60, port: 14, inset: 42 };
+const DATASET = { lane: 0, width: 184, height: 48, port: 24, inset: 0, margin: 15 };
+const JOB = { lane: 1, width: 108, height: 60, port: 46, inset: 40, margin: 9 };
 const ROW_HEIGHT = 22;
 const ROWS_PADDING = 4;
 const MOST_ROWS = 24;
+const LETTER_WIDTH = 7.4;
+const NAME_PADDING = 24;
+const LONGEST_NAME = 32;
 
 class Graph {
   nodes = new Map();
@@ -57,7 +61,8 @@ function addPath(graph, path) {
     ...edge,
     source: columns.get(edge.source),
     target: columns.get(edge.target),
-    indirect: edge.transformations.length > 0 && edge.transformations.every(({ type }) => type === "INDIRECT"),
+    indirect:
+      edge.transformations.length > 0 && edge.transformations.every(({ type }) => type === "INDIRECT"),
   }));
   for (const { source, target, job } of steps) {
     const [from, to] = [source.dataset.id, target.dataset.id];
@@ -76,15 +81,19 @@ function addPath(graph, path) {
   return steps;
 }
 
-/** An open card lists its columns, and any card those on the lit path. */
-function withRows(node, schema) {
-  if (node.entity.__typename === "Job") return { ...node, ...JOB };
+/** Gives a node its label and size. An open card lists its columns, and any card those on the lit path. */
+function measured(node, schema) {
+  const label = tail(node.entity.name, LONGEST_NAME);
+  if (node.entity.__typename === "Job") return { ...node, ...JOB, label };
   const listed = (schema ?? []).filter(({ name }, index) => index < MOST_ROWS || node.lit.has(name));
-  const rows = [...new Map([...listed, ...node.lit.values()].map((column) => [column.name, column])).values()];
+  const rows = [
+    ...new Map([...listed, ...node.lit.values()].map((column) => [column.name, column])).values(),
+  ];
   const unlisted = schema ? schema.length - listed.length : 0;
   const lines = rows.length + (schema && (unlisted || !rows.length) ? 1 : 0);
   const height = DATASET.height + (lines && lines * ROW_HEIGHT + 2 * ROWS_PADDING);
-  return { ...node, ...DATASET, height, rows, unlisted, open: Boolean(schema) };
+  const width = Math.max(DATASET.width, Math.ceil(label.length * LETTER_WIDTH) + NAME_PADDING);
+  return { ...node, ...DATASET, label, width, height, rows, unlisted, open: Boolean(schema) };
 }
 
 function rowStretch(cards, { dataset, name }) {
@@ -93,19 +102,22 @@ function rowStretch(cards, { dataset, name }) {
   return { left: x, right: x + width, y: y + DATASET.height + ROWS_PADDING + (row + 0.5) * ROW_HEIGHT };
 }
 
-export function sceneOf({ graphs, expanded, columns, path, diff }) {
+export function sceneOf({ graphs, expanded = [], columns, path, diff }) {
   const graph = new Graph();
   addWalks(graph, graphs, expanded);
   if (diff) addChanges(graph, diff);
   const steps = path ? addPath(graph, path) : [];
 
-  const nodes = [...graph.nodes.values()].map((node) => withRows(node, columns.get(node.id)));
+  const nodes = [...graph.nodes.values()].map((node) => measured(node, columns?.get(node.id)));
   const { boxes, routes } = layOut(nodes, [...graph.edges.values()]);
   const cards = new Map(nodes.map((node) => [node.id, { ...node, ...boxes.get(node.id) }]));
   return {
     cards,
     routes: routes.filter(({ edge }) => !edge.unseen),
-    steps: steps.map((step) => ({ ...step, stretches: [step.source, step.target].map((end) => rowStretch(cards, end)) })),
+    steps: steps.map((step) => ({
+      ...step,
+      stretches: [step.source, step.target].map((end) => rowStretch(cards, end)),
+    })),
     truncated: graphs.some(({ truncated }) => truncated) || diff?.truncated,
   };
 }

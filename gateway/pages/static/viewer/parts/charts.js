@@ -9,7 +9,9 @@ const percent = (share) => `${(100 * share).toFixed(3)}%`;
 function roundUp(value, unit) {
   const units = Math.max(value / unit, 2);
   const power = 10 ** Math.floor(Math.log10(units));
-  return unit * power * [1, 2, 3, 4, 6, 8, 10].find((step) => step * power >= units && (step * power) % 2 === 0);
+  return (
+    unit * power * [1, 2, 3, 4, 6, 8, 10].find((step) => step * power >= units && (step * power) % 2 === 0)
+  );
 }
 
 /** The axes. `draw` gets the scales, and the props that make a mark explain itself when pointed at. */
@@ -26,9 +28,15 @@ function Plot({ label, since, until, most, format, unit = 1, draw }) {
   return h(
     "figure.chart",
     h("figcaption", h("span", label), h("span.reading", reading)),
-    h("div.y-axis", [top, top / 2, 0].map((value) => h("span", value ? format(value) : "0"))),
+    h(
+      "div.y-axis",
+      [top, top / 2, 0].map((value) => h("span", value ? format(value) : "0")),
+    ),
     h("div.marks", draw({ x, y: (value) => value / top, explain })),
-    h("div.x-axis", shares.map((share) => h("span", tick(since + share * (until - since))))),
+    h(
+      "div.x-axis",
+      shares.map((share) => h("span", tick(since + share * (until - since)))),
+    ),
   );
 }
 
@@ -67,7 +75,11 @@ export function Line({ points, ...plot }) {
         h("polyline", { points: line }),
       ),
       points.map(({ time, value, text }) =>
-        h("i.point", { role: "img", style: { left: percent(x(time)), bottom: percent(y(value)) }, ...explain(text) }),
+        h("i.point", {
+          role: "img",
+          style: { left: percent(x(time)), bottom: percent(y(value)) },
+          ...explain(text),
+        }),
       ),
     ];
   };

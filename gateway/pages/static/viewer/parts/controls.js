@@ -16,7 +16,11 @@ export function useSettled(value, delay = 250) {
 }
 
 export function IconButton({ name, label, ...props }) {
-  return h("button.quiet.square", { type: "button", title: label, "aria-label": label, ...props }, icon(name));
+  return h(
+    "button.quiet.square",
+    { type: "button", title: label, "aria-label": label, ...props },
+    icon(name),
+  );
 }
 
 /** `options` are pairs of a value and its label, here and in `Select`. */
@@ -54,14 +58,25 @@ export function TextFilter({ label, param }) {
 /** Shows local time, and keeps UTC in the address so that a link means the same instant everywhere. */
 export function TimeFilter({ label, param }) {
   const time = new Date(useRoute().params[param]);
-  const value = isNaN(time) ? "" : new Date(time - time.getTimezoneOffset() * MINUTE).toISOString().slice(0, 16);
-  const onChange = ({ target }) => setParams({ [param]: target.value && new Date(target.value).toISOString() });
-  return h("label.inline", label, h(LooseInput, { type: "datetime-local", max: "9999-12-31T23:59", value, onChange }));
+  const value = isNaN(time)
+    ? ""
+    : new Date(time - time.getTimezoneOffset() * MINUTE).toISOString().slice(0, 16);
+  const onChange = ({ target }) =>
+    setParams({ [param]: target.value && new Date(target.value).toISOString() });
+  return h(
+    "label.inline",
+    label,
+    h(LooseInput, { type: "datetime-local", max: "9999-12-31T23:59", value, onChange }),
+  );
 }
 
 /** A filter that a link set, and that can only be taken off. */
 export function FilterChip({ label, param }) {
   const value = useRoute().params[param];
-  const remove = { name: "close", label: `Remove the ${label} filter`, onClick: () => setParams({ [param]: null }) };
+  const remove = {
+    name: "close",
+    label: `Remove the ${label} filter`,
+    onClick: () => setParams({ [param]: null }),
+  };
   return value && h("span.chip", `${label}: ${value}`, h(IconButton, remove));
 }

@@ -13,7 +13,11 @@ export function Modal({ label, kind, close, children, ...props }) {
     // Closing, unlike removal, gives the focus back to what had it.
     return () => element.close();
   }, []);
-  return h("dialog.modal", { ref: dialog, class: kind, "aria-label": label, onClose: close, ...props }, children);
+  return h(
+    "dialog.modal",
+    { ref: dialog, class: kind, "aria-label": label, onClose: close, ...props },
+    children,
+  );
 }
 
 /** A form that stays open, with what was typed, if the gateway refuses it. */
@@ -44,12 +48,23 @@ function Form({ title, verb, danger, submit, close, children }) {
 }
 
 /** A button, for those who have the role, that opens a form. `submit` gets its fields' values by name. */
-export function Action({ role = "EDITOR", label, icon, look, title = label, verb = label, children, ...form }) {
+export function Action({
+  role = "EDITOR",
+  label,
+  icon,
+  look,
+  title = label,
+  verb = label,
+  children,
+  ...form
+}) {
   const [open, setOpen] = useState(false);
   const [onClick, close] = [() => setOpen(true), () => setOpen(false)];
   if (!useRole(role)) return null;
   return [
-    icon ? h(IconButton, { name: icon, label, onClick, class: look }) : h("button", { class: look, onClick }, label),
+    icon
+      ? h(IconButton, { name: icon, label, onClick, class: look })
+      : h("button", { class: look, onClick }, label),
     open && h(Modal, { label: title, close }, h(Form, { title, verb, close, ...form }, children)),
   ];
 }

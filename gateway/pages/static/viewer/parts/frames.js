@@ -7,7 +7,11 @@ export function Page({ title, above, actions, children }) {
   useTitle(title);
   return h(
     "div.page",
-    h("header.heading", h("div", above && h("p.above", above), h("h1", h("bdi", title))), h("div.row", actions)),
+    h(
+      "header.heading",
+      h("div", above && h("p.above", above), h("h1", h("bdi", title))),
+      h("div.row", actions),
+    ),
     children,
   );
 }

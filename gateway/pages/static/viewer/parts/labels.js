@@ -9,11 +9,22 @@ export const STATES = ["COMPLETED", "RUNNING", "FAILED", "ABORTED", "UNKNOWN"];
 
 export function entityLink(entity, tab) {
   const kind = entity.__typename.toLowerCase();
-  return h("a.entity", { href: entityHref(entity, tab), title: entity.namespace }, icon(kind), h("bdi", entity.name));
+  return h(
+    "a.entity",
+    { href: entityHref(entity, tab), title: entity.namespace },
+    icon(kind),
+    h("bdi", entity.name),
+  );
 }
 
 export function entityLinks(entities) {
-  return entities.length > 0 && h("div.lines", entities.map((entity) => entityLink(entity)));
+  return (
+    entities.length > 0 &&
+    h(
+      "div.lines",
+      entities.map((entity) => entityLink(entity)),
+    )
+  );
 }
 
 export function stateMark(state) {
@@ -55,7 +66,10 @@ export function fieldChanges(changes) {
 /** Pairs of a label and a value; those without a value are left out. */
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value || value === 0);
-  return h("dl.facts", known.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.facts",
+    known.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 /** A producer chooses the address, so only one of the web becomes a link. */

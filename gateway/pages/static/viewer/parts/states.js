@@ -9,7 +9,13 @@ export function Empty({ title, children }) {
 }
 
 export function Missing({ what }) {
-  return h(Empty, { title: `There is no such ${what}` }, "Press / to search, or go to the ", h("a", { href: "#/" }, "overview"), ".");
+  return h(
+    Empty,
+    { title: `There is no such ${what}` },
+    "Press / to search, or go to the ",
+    h("a", { href: "#/" }, "overview"),
+    ".",
+  );
 }
 
 export function Failure({ error, retry = refresh }) {
@@ -25,7 +31,13 @@ export function Failure({ error, retry = refresh }) {
 }
 
 export function Loading() {
-  return h("div.loading", { role: "status", "aria-label": "Loading", "aria-busy": true }, h("i"), h("i"), h("i"));
+  return h(
+    "div.loading",
+    { role: "status", "aria-label": "Loading", "aria-busy": true },
+    h("i"),
+    h("i"),
+    h("i"),
+  );
 }
 
 /** Its child is a function of the data. */

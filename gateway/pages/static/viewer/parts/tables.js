@@ -14,8 +14,17 @@ export function table(columns, rows) {
     "div.table",
     h(
       "table",
-      h("thead", h("tr", columns.map(([heading, , look]) => h("th", { class: look, scope: "col" }, heading)))),
-      h("tbody", rows.map((row) => h("tr", { key: row.id }, cells(row)))),
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map(([heading, , look]) => h("th", { class: look, scope: "col" }, heading)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((row) => h("tr", { key: row.id }, cells(row))),
+      ),
     ),
   );
 }

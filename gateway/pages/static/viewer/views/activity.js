@@ -41,7 +41,12 @@ export function Activity({ params }) {
   const range = RANGES.find(({ name }) => name === params.range) ?? RANGES[1];
   const { step, caption, label } = range;
   const options = RANGES.map(({ name, label }) => [name, label]);
-  const actions = h(Segments, { label: "Period", options, value: range.name, onChange: (name) => setParams({ range: name }) });
+  const actions = h(Segments, {
+    label: "Period",
+    options,
+    value: range.name,
+    onChange: (name) => setParams({ range: name }),
+  });
   const variables = { since: firstBucket(range), step: `PT${step / HOUR}H` };
   return h(
     Panel,

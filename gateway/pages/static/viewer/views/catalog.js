@@ -34,7 +34,11 @@ query Datasets($filter: DatasetFilter, $order: EntityOrder!, $after: String) {
 
 function nameCell(entity) {
   const tags = entity.tags.map((tag) => h("span.chip.tag", tagText(tag)));
-  return h("div.lines", h("span.chips", entityLink(entity), tags), entity.description && h("small.excerpt", entity.description));
+  return h(
+    "div.lines",
+    h("span.chips", entityLink(entity), tags),
+    entity.description && h("small.excerpt", entity.description),
+  );
 }
 
 const NAMING = [
@@ -42,7 +46,7 @@ const NAMING = [
   ["Namespace", ({ namespace }) => h("bdi.muted", namespace), "roomy"],
   ["Owners", ({ owners }) => h("bdi.muted", ownerNames(owners)), "roomy"],
 ];
-const UPDATED = ["Updated", ({ updatedAt }) => when(updatedAt), "snug"];
+const UPDATED = ["Updated", ({ updatedAt }) => when(updatedAt), "snug roomy"];
 export const JOB_COLUMNS = [
   ...NAMING,
   ["Latest run", ({ latestRun }) => runLink(latestRun), "snug"],
@@ -52,13 +56,24 @@ export const JOB_COLUMNS = [
 
 function TagFilter() {
   const tags = useQuery("{ tags { key } }", {}, { aside: true }).data?.tags ?? [];
-  return h(Select, { label: "Tag", param: "tag", options: [["", "Any tag"], ...tags.map(({ key }) => [key, key])] });
+  return h(Select, {
+    label: "Tag",
+    param: "tag",
+    options: [["", "Any tag"], ...tags.map(({ key }) => [key, key])],
+  });
 }
 
 function Catalog({ title, query, columns, params, filter, filters, actions }) {
   const { namespace, tag, owner, hidden, order } = params;
   const variables = {
-    filter: { nameContains: useSettled(params.name?.trim()), namespace, tag, owner, deleted: hidden && "ONLY", ...filter },
+    filter: {
+      nameContains: useSettled(params.name?.trim()),
+      namespace,
+      tag,
+      owner,
+      deleted: hidden && "ONLY",
+      ...filter,
+    },
     order: order ? "RECENTLY_UPDATED" : "NAME",
   };
   const things = title.toLowerCase();
@@ -74,19 +89,49 @@ function Catalog({ title, query, columns, params, filter, filters, actions }) {
       h(NamespaceFilter),
       h(TagFilter),
       filters,
-      h(Select, { label: "Visibility", param: "hidden", options: [["", "Visible"], ["only", "Hidden"]] }),
-      h(Select, { label: "Order", param: "order", options: [["", "By name"], ["recent", "Newest first"]] }),
+      h(Select, {
+        label: "Visibility",
+        param: "hidden",
+        options: [
+          ["", "Visible"],
+          ["only", "Hidden"],
+        ],
+      }),
+      h(Select, {
+        label: "Order",
+        param: "order",
+        options: [
+          ["", "By name"],
+          ["recent", "Newest first"],
+        ],
+      }),
       h(FilterChip, { label: "owner", param: "owner" }),
     ),
-    h(Panel, h(Pages, { query, variables, pick: (data) => data[things], empty }, (rows) => table(columns, rows))),
+    h(
+      Panel,
+      h(Pages, { query, variables, pick: (data) => data[things], empty }, (rows) => table(columns, rows)),
+    ),
   );
 }
 
 export function Datasets({ params }) {
-  return h(Catalog, { title: "Datasets", query: DATASETS, columns: [...NAMING, UPDATED], params, actions: h(Register) });
+  return h(Catalog, {
+    title: "Datasets",
+    query: DATASETS,
+    columns: [...NAMING, UPDATED],
+    params,
+    actions: h(Register),
+  });
 }
 
 export function Jobs({ params }) {
   const filter = { latestRunStates: params.state && [params.state.toUpperCase()] };
-  return h(Catalog, { title: "Jobs", query: JOBS, columns: JOB_COLUMNS, params, filter, filters: h(StateFilter) });
+  return h(Catalog, {
+    title: "Jobs",
+    query: JOBS,
+    columns: JOB_COLUMNS,
+    params,
+    filter,
+    filters: h(StateFilter),
+  });
 }

@@ -27,7 +27,8 @@ query Dataset($namespace: String!, $name: String!) {
 }
 ${HEADING}`;
 // This takes a walk, so the page does not wait for it.
-const FAILURES = "query ($id: ID!) { node(id: $id) { ... on Dataset { upstreamFailures { nodes { depth } } } } }";
+const FAILURES =
+  "query ($id: ID!) { node(id: $id) { ... on Dataset { upstreamFailures { nodes { depth } } } } }";
 const TABS = {
   lineage: Lineage,
   columns: Columns,
@@ -41,13 +42,19 @@ const TABS = {
 
 function DatasetPage({ entity, tab, params }) {
   const { aliases, lastWrittenAt, droppedAt, assertions } = entity;
-  const failures = useQuery(FAILURES, { id: entity.id }, { aside: true }).data?.node.upstreamFailures.nodes.length;
+  const failures = useQuery(FAILURES, { id: entity.id }, { aside: true }).data?.node.upstreamFailures.nodes
+    .length;
   const failedChecks = assertions.filter(({ success }) => !success).length;
-  const troubles = [failures && plural(failures, "upstream failure"), failedChecks && plural(failedChecks, "failed check")];
+  const troubles = [
+    failures && plural(failures, "upstream failure"),
+    failedChecks && plural(failedChecks, "failed check"),
+  ];
   const health = troubles.filter(Boolean).join(", ");
   const notes = [
     lastWrittenAt && h("span.note", icon("clock"), h("span", "Written ", when(lastWrittenAt))),
-    aliases.map(({ namespace, name }) => h("span.note", "Also", h("bdi.clipped", { title: name }, `${namespace} ${name}`))),
+    aliases.map(({ namespace, name }) =>
+      h("span.note", "Also", h("bdi.clipped", { title: name }, `${namespace} ${name}`)),
+    ),
     droppedAt && h("span.chip.warn", h("span", "Dropped ", when(droppedAt))),
     health && h("a.chip.bad", { href: entityHref(entity, "health") }, health),
   ];

@@ -25,14 +25,22 @@ query Event($id: ID!) {
     ... on Event { ${ROW} payload }
   }
 }`;
-const TONES = new Map([["COMPLETE", "good"], ["FAIL", "bad"], ["ABORT", "warn"]]);
+const TONES = new Map([
+  ["COMPLETE", "good"],
+  ["FAIL", "bad"],
+  ["ABORT", "warn"],
+]);
 
 const typeOf = ({ eventType, job }) => eventType ?? (job ? "JOB" : "DATASET");
 const COLUMNS = [
   ["Time", ({ id, eventTime }) => h("a", { href: href(["event", id]) }, exactTime(eventTime)), "snug"],
   ["Type", (event) => h("span.chip", { class: TONES.get(event.eventType) }, typeOf(event)), "snug"],
   ["Job", ({ job }) => (job ? entityLink(job, "runs") : UNKNOWN)],
-  ["Run", ({ run }) => (run ? h("a.plain", { href: href(["run", run.id]) }, h("code", run.runId)) : UNKNOWN), "roomy"],
+  [
+    "Run",
+    ({ run }) => (run ? h("a.plain", { href: href(["run", run.id]) }, h("code", run.runId)) : UNKNOWN),
+    "roomy",
+  ],
   ["Received", ({ receivedAt }) => when(receivedAt), "snug roomy"],
 ];
 
@@ -47,11 +55,21 @@ export function Events({ params: { namespace, job, run, since, until, order } })
       "div.filters",
       h(NamespaceFilter),
       h(PeriodFilter),
-      h(Select, { label: "Order", param: "order", options: [["", "Newest first"], ["oldest", "Oldest first"]] }),
+      h(Select, {
+        label: "Order",
+        param: "order",
+        options: [
+          ["", "Newest first"],
+          ["oldest", "Oldest first"],
+        ],
+      }),
       h(FilterChip, { label: "job", param: "job" }),
       h(FilterChip, { label: "run", param: "run" }),
     ),
-    h(Panel, h(Pages, pages, (events) => table(COLUMNS, events))),
+    h(
+      Panel,
+      h(Pages, pages, (events) => table(COLUMNS, events)),
+    ),
   );
 }
 
@@ -61,7 +79,11 @@ export function Event({ path: [id] }) {
     return h(
       Page,
       { title: exactTime(event.eventTime), above: "Event" },
-      h(Panel, facts(COLUMNS.slice(1).map(([label, cell]) => [label, cell(event)])), json(event.payload, `${id}.json`)),
+      h(
+        Panel,
+        facts(COLUMNS.slice(1).map(([label, cell]) => [label, cell(event)])),
+        json(event.payload, `${id}.json`),
+      ),
     );
   });
 }

@@ -70,35 +70,58 @@ function timeline(runs) {
 
 function Runs({ entity, params: { state } }) {
   const variables = { id: entity.id, states: state && [state.toUpperCase()] };
-  const events = h("a.button", { href: href(["events"], { namespace: entity.namespace, job: entity.name }) }, "Raw events");
+  const events = h(
+    "a.button",
+    { href: href(["events"], { namespace: entity.namespace, job: entity.name }) },
+    "Raw events",
+  );
   return h(
     Panel,
     { title: "Runs", actions: [h(StateFilter), events] },
-    h(Pages, { query: RUNS, variables, pick: ({ node }) => node.runs, empty: ["No runs to show"] }, (runs) => [
-      timeline(runs),
-      table(RUN_COLUMNS, runs),
-    ]),
+    h(
+      Pages,
+      { query: RUNS, variables, pick: ({ node }) => node.runs, empty: ["No runs to show"] },
+      (runs) => [timeline(runs), table(RUN_COLUMNS, runs)],
+    ),
   );
 }
 
 function SourceCode({ entity }) {
-  return h(Query, { query: CODE, variables: { id: entity.id } }, ({ node: { sql, sourceCodeUrl, inputs, outputs } }) =>
-    h(
-      Panel,
-      { title: "Code" },
-      facts([["Reads", entityLinks(inputs)], ["Writes", entityLinks(outputs)], ["Source", outsideLink(sourceCodeUrl)]]),
-      sql ? h(Code, { text: sql, language: "sql" }) : h(Empty, { title: "This job reports no SQL" }),
-    ),
+  return h(
+    Query,
+    { query: CODE, variables: { id: entity.id } },
+    ({ node: { sql, sourceCodeUrl, inputs, outputs } }) =>
+      h(
+        Panel,
+        { title: "Code" },
+        facts([
+          ["Reads", entityLinks(inputs)],
+          ["Writes", entityLinks(outputs)],
+          ["Source", outsideLink(sourceCodeUrl)],
+        ]),
+        sql ? h(Code, { text: sql, language: "sql" }) : h(Empty, { title: "This job reports no SQL" }),
+      ),
   );
 }
 
 function Children({ entity }) {
   const pages = { query: CHILDREN, variables: { id: entity.id }, pick: ({ node }) => node.children };
   const empty = ["No job runs under this one"];
-  return h(Panel, { title: "Jobs that run under it" }, h(Pages, { ...pages, empty }, (jobs) => table(JOB_COLUMNS, jobs)));
+  return h(
+    Panel,
+    { title: "Jobs that run under it" },
+    h(Pages, { ...pages, empty }, (jobs) => table(JOB_COLUMNS, jobs)),
+  );
 }
 
-const TABS = { lineage: Lineage, runs: Runs, code: SourceCode, children: Children, retention: Retention, facets: Facets };
+const TABS = {
+  lineage: Lineage,
+  runs: Runs,
+  code: SourceCode,
+  children: Children,
+  retention: Retention,
+  facets: Facets,
+};
 
 export function Job({ path: [namespace, name, tab], params }) {
   return h(Query, { query: JOB, variables: { namespace, name }, aside: true }, ({ job }) => {

@@ -43,7 +43,10 @@ const READS = [
   ["Dataset", ({ dataset }) => entityLink(dataset)],
   ["Version of", ({ version }) => dateTime(version?.createdAt), "snug"],
 ];
-const WRITES = [READS[0], ["Rows written", ({ version }) => count(version?.statistics.addedRecords), "number"]];
+const WRITES = [
+  READS[0],
+  ["Rows written", ({ version }) => count(version?.statistics.addedRecords), "number"],
+];
 
 function gantt(runs) {
   const start = (run) => Date.parse(run.startedAt ?? run.endedAt);
@@ -54,7 +57,11 @@ function gantt(runs) {
     JOB_OF_RUN,
     ["State", runLink, "snug"],
     ["Took", ({ durationMs }) => duration(durationMs), "number"],
-    ["Timeline", (run) => (start(run) ? span(start(run), end(run), since, until, run.state.toLowerCase()) : UNKNOWN), "half"],
+    [
+      "Timeline",
+      (run) => (start(run) ? span(start(run), end(run), since, until, run.state.toLowerCase()) : UNKNOWN),
+      "half",
+    ],
   ];
   return table(columns, runs.toReversed());
 }
@@ -64,10 +71,21 @@ function RunPage({ run }) {
   const actions = [
     h("a.button", { href: entityHref(job, "lineage") }, "Lineage"),
     h("a.button", { href: entityHref(job, "runs") }, "All its runs"),
-    h("a.button", { href: href(["events"], { namespace: job.namespace, job: job.name, run: runId }) }, "Raw events"),
+    h(
+      "a.button",
+      { href: href(["events"], { namespace: job.namespace, job: job.name, run: runId }) },
+      "Raw events",
+    ),
   ];
-  const children = { query: CHILDREN, variables: { id }, pick: ({ node }) => node.children, empty: ["None"], aside: true };
-  const accesses = (title, columns, rows) => rows.length > 0 && h(Panel, { title }, h(LongTable, { columns, rows }));
+  const children = {
+    query: CHILDREN,
+    variables: { id },
+    pick: ({ node }) => node.children,
+    empty: ["None"],
+    aside: true,
+  };
+  const accesses = (title, columns, rows) =>
+    rows.length > 0 && h(Panel, { title }, h(LongTable, { columns, rows }));
   return h(
     Page,
     { title: job.name, above: `Run ${runId}`, actions },
@@ -78,15 +96,20 @@ function RunPage({ run }) {
         ["Started", exactTime(run.startedAt)],
         ["Ended", exactTime(run.endedAt)],
         ["Took", duration(run.durationMs)],
-        ["Covers", run.nominalStartTime && [run.nominalStartTime, run.nominalEndTime].filter(Boolean).map(dateTime).join(" to ")],
+        [
+          "Covers",
+          run.nominalStartTime &&
+            [run.nominalStartTime, run.nominalEndTime].filter(Boolean).map(dateTime).join(" to "),
+        ],
         ["Part of", parent && h("a", { href: href(["run", parent.id]) }, h("bdi", parent.job.name))],
       ]),
     ),
     errorMessage && h(Panel, { title: "Error" }, h("pre.error", errorMessage)),
-    inputs.length + outputs.length > 0 && h("div.pair", accesses("Read", READS, inputs), accesses("Wrote", WRITES, outputs)),
+    inputs.length + outputs.length > 0 &&
+      h("div.pair", accesses("Read", READS, inputs), accesses("Wrote", WRITES, outputs)),
     run.children.nodes.length > 0 && h(Panel, { title: "Runs under it" }, h(Pages, children, gantt)),
     sql && h(Panel, { title: "SQL" }, h(Code, { text: sql, language: "sql" })),
-    h(Panel, { title: "Facets" }, facetList(run.facets)),
+    Object.keys(run.facets).length > 0 && h(Panel, { title: "Facets" }, facetList(run.facets)),
   );
 }
 

@@ -37,6 +37,9 @@ export function Runs({ params: { namespace, state, since, until } }) {
     Page,
     { title: "Runs" },
     h("div.filters", h(NamespaceFilter), h(StateFilter), h(PeriodFilter)),
-    h(Panel, h(Pages, pages, (runs) => table([JOB_OF_RUN, ...RUN_COLUMNS], runs))),
+    h(
+      Panel,
+      h(Pages, pages, (runs) => table([JOB_OF_RUN, ...RUN_COLUMNS], runs)),
+    ),
   );
 }

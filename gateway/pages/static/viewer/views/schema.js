@@ -56,10 +56,18 @@ async function textOf(file) {
 
 function Upload({ schema: { name, latest } }) {
   const submit = async ({ format, file }) => {
-    await mutate(UPLOAD, { name, format, content: await textOf(file), fileName: file.name, base: latest.number });
+    await mutate(UPLOAD, {
+      name,
+      format,
+      content: await textOf(file),
+      fileName: file.name,
+      base: latest.number,
+    });
     setParams({ version: null });
   };
-  const options = Object.entries(FORMATS).sort(([one], [other]) => (other === latest.format) - (one === latest.format));
+  const options = Object.entries(FORMATS).sort(
+    ([one], [other]) => (other === latest.format) - (one === latest.format),
+  );
   return h(
     Action,
     { label: "Upload a version", look: "primary", verb: "Upload", submit },
@@ -74,8 +82,16 @@ function historyColumns(name) {
     changes.length > MOST_CHANGES && h("small", `and ${changes.length - MOST_CHANGES} more`),
   ];
   return [
-    ["Version", ({ number }) => h("a", { href: href(["schema", name], { version: number }) }, `Version ${number}`), "snug"],
-    ["Made", ({ createdAt, createdBy }) => h("div.lines", dateTime(createdAt), h("small", createdBy)), "snug"],
+    [
+      "Version",
+      ({ number }) => h("a", { href: href(["schema", name], { version: number }) }, `Version ${number}`),
+      "snug",
+    ],
+    [
+      "Made",
+      ({ createdAt, createdBy }) => h("div.lines", dateTime(createdAt), h("span.muted", createdBy)),
+      "snug",
+    ],
     ["Changes", changes],
   ];
 }
@@ -84,11 +100,20 @@ function SchemaPage({ schema, version }) {
   const { name, description, deletedAt } = schema;
   const { number, format, fields, content, fileName } = version;
   const list = (query, empty, columns) =>
-    h(Pages, { query, variables: { name }, pick: (data) => data.schema.list, empty, aside: true }, (rows) => table(columns, rows));
-  const users = [["Dataset", (dataset) => entityLink(dataset, "registration")], ["Namespace", ({ namespace }) => namespace]];
+    h(Pages, { query, variables: { name }, pick: (data) => data.schema.list, empty, aside: true }, (rows) =>
+      table(columns, rows),
+    );
+  const users = [
+    ["Dataset", (dataset) => entityLink(dataset, "registration")],
+    ["Namespace", ({ namespace }) => namespace],
+  ];
   return h(
     Page,
-    { title: name, above: "Schema", actions: [h(Visibility, { entity: schema }), !deletedAt && h(Upload, { schema })] },
+    {
+      title: name,
+      above: "Schema",
+      actions: [h(Visibility, { entity: schema }), !deletedAt && h(Upload, { schema })],
+    },
     description && h("p.muted", description),
     deletedAt && h(Notice, { tone: "warn" }, "This schema was hidden ", when(deletedAt), "."),
     h(
@@ -97,7 +122,12 @@ function SchemaPage({ schema, version }) {
       fields.length
         ? h(LongTable, { columns: FIELDS, rows: fields })
         : h(Empty, { title: "No fields" }, "A schema starts empty. Each upload makes its next version."),
-      content && h("details", h("summary", fileName ?? "The upload"), h(Code, { text: content, fileName: fileName ?? `${name}.txt` })),
+      content &&
+        h(
+          "details",
+          h("summary", fileName ?? "The upload"),
+          h(Code, { text: content, fileName: fileName ?? `${name}.txt` }),
+        ),
     ),
     h(
       "div.pair",

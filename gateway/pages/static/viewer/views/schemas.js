@@ -24,11 +24,16 @@ query Schemas($hidden: Boolean!, $after: String) {
     pageInfo { hasNextPage endCursor }
   }
 }`;
-const CREATE = "mutation ($name: String!, $description: String) { createSchema(name: $name, description: $description) { name } }";
+const CREATE =
+  "mutation ($name: String!, $description: String) { createSchema(name: $name, description: $description) { name } }";
 
 function nameCell({ name, description, deletedAt }) {
   const link = h("a.entity", { href: href(["schema", name]) }, icon("schema"), h("bdi", name));
-  return h("div.lines", h("span.chips", link, deletedAt && h("span.chip.warn", "Hidden")), description && h("small.excerpt", description));
+  return h(
+    "div.lines",
+    h("span.chips", link, deletedAt && h("span.chip.warn", "Hidden")),
+    description && h("small.excerpt", description),
+  );
 }
 
 const COLUMNS = [
@@ -40,13 +45,23 @@ const COLUMNS = [
 ];
 
 async function create({ name, description }) {
-  const { createSchema } = await mutate(CREATE, { name: name.trim(), description: description.trim() || null });
+  const { createSchema } = await mutate(CREATE, {
+    name: name.trim(),
+    description: description.trim() || null,
+  });
   go(href(["schema", createSchema.name]));
 }
 
 export function Schemas({ params }) {
   const actions = [
-    h(Select, { label: "Visibility", param: "hidden", options: [["", "Visible"], ["too", "Hidden too"]] }),
+    h(Select, {
+      label: "Visibility",
+      param: "hidden",
+      options: [
+        ["", "Visible"],
+        ["too", "Hidden too"],
+      ],
+    }),
     h(
       Action,
       { label: "New schema", look: "primary", verb: "Create", submit: create },
@@ -54,7 +69,22 @@ export function Schemas({ params }) {
       field("Description", "description", { tag: "textarea", rows: 3 }),
     ),
   ];
-  const empty = ["No schemas yet", "Create one, then upload Spark StructType JSON, an Avro schema or a COBOL copybook."];
-  const pages = { query: SCHEMAS, variables: { hidden: Boolean(params.hidden) }, pick: ({ schemas }) => schemas, empty };
-  return h(Page, { title: "Schemas", actions }, h(Panel, h(Pages, pages, (schemas) => table(COLUMNS, schemas))));
+  const empty = [
+    "No schemas yet",
+    "Create one, then upload Spark StructType JSON, an Avro schema or a COBOL copybook.",
+  ];
+  const pages = {
+    query: SCHEMAS,
+    variables: { hidden: Boolean(params.hidden) },
+    pick: ({ schemas }) => schemas,
+    empty,
+  };
+  return h(
+    Page,
+    { title: "Schemas", actions },
+    h(
+      Panel,
+      h(Pages, pages, (schemas) => table(COLUMNS, schemas)),
+    ),
+  );
 }

@@ -26,10 +26,25 @@ export function Welcome() {
     h(
       Page,
       { title: "No lineage yet" },
-      h("p.muted", "The gateway is ready for OpenLineage events. This page changes when the first one arrives."),
-      step("Send one now", "A job that reads one table and writes another.", useMemo(() => curl(base), [])),
-      step("Connect a producer", "For Airflow, dbt and anything else that uses an OpenLineage client.", `export OPENLINEAGE_URL=${base}`),
-      step("Or look around first", "Start the gateway again with a small made-up company in it.", "lineage-gateway serve --demo"),
+      h(
+        "p.muted",
+        "The gateway is ready for OpenLineage events. This page changes when the first one arrives.",
+      ),
+      step(
+        "Send one now",
+        "A job that reads one table and writes another.",
+        useMemo(() => curl(base), []),
+      ),
+      step(
+        "Connect a producer",
+        "For Airflow, dbt and anything else that uses an OpenLineage client.",
+        `export OPENLINEAGE_URL=${base}`,
+      ),
+      step(
+        "Or look around first",
+        "Start the gateway again with a small made-up company in it.",
+        "lineage-gateway serve --demo",
+      ),
     ),
   );
 }

@@ -1,4 +1,4 @@
-"""`lineage-gateway seed`: sends files of events to a running gateway."""
+"""`lineage-gateway seed`: sends files of events, or a Marquez's, to a running gateway."""
 
 import time
 from collections import Counter
@@ -11,27 +11,47 @@ from rich.progress import Progress
 
 from gateway.cli.client import DEFAULT_URL, Client, Url
 from gateway.seeding.files import Files
+from gateway.seeding.marquez import Marquez
 from gateway.seeding.upload import upload
 from graph_store.errors import BadInput, GatewayError
 
 _FILES_HELP = "A JSON array, JSON Lines or one event, gzipped or not; - is standard input."
+_MARQUEZ_HELP = "Copy the run events of the Marquez whose API is at this address, in place of files."
+_SINCE_HELP = "With --from-marquez: only events from this ISO 8601 time on."
 
 
 def command(
     files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help=_FILES_HELP)] = None,
     metadata: Annotated[list[Path] | None, typer.Option(help="A file, as Marquez's seed names it.")] = None,
+    from_marquez: Annotated[str | None, typer.Option(metavar="URL", help=_MARQUEZ_HELP)] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help=_SINCE_HELP)] = None,
     url: Url = DEFAULT_URL,
 ) -> None:
-    """Send files of OpenLineage events to a running gateway.
+    """Send files of OpenLineage events, or a running Marquez's events, to a running gateway.
 
-    A bad event is reported and the rest are loaded; the exit status is then 1. Sending a file again is safe.
+    A bad event is reported and the rest are loaded; the exit status is then 1. Sending events again is safe.
     """
     paths = [*(files or ()), *(metadata or ())]
-    if not paths:
+    if from_marquez is not None:
+        if paths:
+            raise BadInput("Name either files or --from-marquez, not both.")
+        with Marquez(from_marquez, since) as marquez:
+            rejected = _send(marquez, url)
+            typer.echo("\n".join(marquez.left_behind()))
+    elif since is not None:
+        raise BadInput("--since goes with --from-marquez. Files are sent whole.")
+    elif paths:
+        rejected = _send(Files(paths), url)
+    else:
         raise BadInput(
             "Name a file of events, or - for standard input. `lineage-gateway generate` makes one."
         )
-    source = Files(paths)
+    if rejected:
+        raise typer.Exit(1)
+
+
+def _send(source: Files | Marquez, url: str) -> int:
+    """Reports what became of the events, and returns how many were rejected."""
     counts: Counter[str] = Counter()
     began = time.monotonic()
     console = Console(stderr=True)
@@ -54,14 +74,13 @@ def command(
                     progress.update(bar, completed=source.position, description=f"{counts.total():,} events")
         except (GatewayError, KeyboardInterrupt):
             if counts:
-                typer.echo(f"Stopped after {_tally(counts)}. It is safe to send the same files again.")
+                typer.echo(f"Stopped after {_tally(counts)}. It is safe to run the command again.")
             raise
-    if not counts:
+    if counts:
+        typer.echo(f"Sent to {client.url} in {time.monotonic() - began:.1f} s: {_tally(counts)}.")
+    else:
         typer.echo("There were no events to send.")
-        return
-    typer.echo(f"Sent to {client.url} in {time.monotonic() - began:.1f} s: {_tally(counts)}.")
-    if counts["rejected"]:
-        raise typer.Exit(1)
+    return counts["rejected"]
 
 
 def _tally(counts: Counter[str]) -> str:

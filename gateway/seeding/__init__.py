@@ -1,1 +1,1 @@
-"""Loading files of events into a running gateway."""
+"""Loading events into a running gateway, from files or from a Marquez."""

@@ -40,7 +40,8 @@ class Files:
 
     def _read(self, path: Path, name: str) -> Iterator[Event | Fault]:
         before = self.position
-        with open(sys.stdin.fileno() if path == _STANDARD_INPUT else path, "rb") as file:
+        piped = path == _STANDARD_INPUT
+        with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file:
             content = _Salvage(gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file)
             buffered = io.BufferedReader(content)
             encoding = json.detect_encoding(buffered.peek(4)[:4])

@@ -1,7 +1,5 @@
 import gzip
 import json
-import subprocess
-import sys
 import zlib
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -12,11 +10,6 @@ from gateway.samples import demo
 from gateway.samples.estate import Estate
 
 SINCE, UNTIL = datetime(2025, 3, 1, tzinfo=UTC), datetime(2025, 3, 6, tzinfo=UTC)
-
-
-def generate(*arguments, folder=None):
-    command = [sys.executable, "-m", "gateway", "generate", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=folder)
 
 
 def events_of(**options):
@@ -31,9 +24,9 @@ def columns_of(dataset):
     return {field["name"] for field in dataset["facets"]["schema"]["fields"]}
 
 
-def test_the_default_file_is_an_array_that_follows_the_options(tmp_path):
+def test_the_default_file_is_an_array_that_follows_the_options(cli, tmp_path):
     options = "--jobs 7 --runs-per-job 2 --columns 90 --failure-rate 1 --period P1M --until 2025-03-01"
-    assert generate(*options.split(), folder=tmp_path).stderr == "Wrote 28 events to metadata.json.\n"
+    assert cli("generate", *options.split()).stderr == "Wrote 28 events to metadata.json.\n"
 
     events = json.loads((tmp_path / "metadata.json").read_text())
     assert Counter(event["eventType"] for event in events) == {"START": 14, "FAIL": 14}
@@ -42,10 +35,10 @@ def test_the_default_file_is_an_array_that_follows_the_options(tmp_path):
     assert max(map(time_of, events)) < SINCE
 
 
-def test_gzipped_lines_and_standard_output_hold_the_same_events(tmp_path):
+def test_gzipped_lines_and_standard_output_hold_the_same_events(cli, tmp_path):
     options = ["--jobs", 3, "--until", "2025-03-01"]
-    generate(*options, "--output", tmp_path / "events.jsonl.gz")
-    lines = generate(*options, "--output", "-").stdout
+    cli("generate", *options, "--output", tmp_path / "events.jsonl.gz")
+    lines = cli("generate", *options, "--output", "-").stdout
 
     assert gzip.decompress((tmp_path / "events.jsonl.gz").read_bytes()).decode() == lines
     assert len([json.loads(line) for line in lines.splitlines()]) == 30
@@ -55,8 +48,8 @@ def test_gzipped_lines_and_standard_output_hold_the_same_events(tmp_path):
     ("option", "value", "message"),
     [("--period", "30 days", "such as P30D"), ("--output", "no/such/folder.json", "Cannot write")],
 )
-def test_a_bad_option_gets_one_line(tmp_path, option, value, message):
-    done = generate(option, value, folder=tmp_path)
+def test_a_bad_option_gets_one_line(cli, option, value, message):
+    done = cli("generate", option, value)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert message in done.stderr
 

@@ -1,11 +1,6 @@
 import gzip
 import json
-import os
 import socket
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -31,11 +26,6 @@ def lines(*events):
     return "".join(
         f"{each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)}\n" for each in events
     )
-
-
-def seed(*arguments, stdin=None, **environment):
-    command = [sys.executable, "-m", "gateway", "seed", *map(str, arguments)]
-    return subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | environment)
 
 
 def stored_jobs(gateway):
@@ -101,15 +91,16 @@ def test_a_syntax_error_costs_one_event(read, layout):
 
 @each_layout
 def test_an_oversized_event_costs_only_itself(read, layout, monkeypatch):
-    monkeypatch.setattr(splitter, "MAX_EVENT_SIZE", 2**18)
-    first, fault, last = read(layout([A, event("b", plan=['}, {"' * 1000] * 200), C]))
+    monkeypatch.setattr(splitter, "MAX_EVENT_SIZE", 2**13)
+    monkeypatch.setattr(splitter, "_CHUNK", 2**13)
+    first, fault, last = read(layout([A, event("b", plan=['}, {"' * 100] * 60), C]))
     assert (first, last) == (A, C)
     assert "larger than" in fault
 
 
 @pytest.mark.parametrize(
     "bad",
-    ['{"job": [', '{"job": "cut', "{", "}", "[INFO] started", "2025-03-01 12:00 started", '{"a":' * 100_000],
+    ['{"job": [', '{"job": "cut', "{", "}", "[INFO] started", "2025-03-01 12:00 started", '{"a":' * 20_000],
     ids=lambda bad: bad[:20],
 )
 def test_a_bad_line_costs_only_itself(read, bad):
@@ -138,11 +129,12 @@ def test_a_file_cut_short_gives_what_it_has_and_says_so(read):
     assert "Cannot be read to its end" in fault
 
 
-def test_files_and_standard_input_are_loaded_and_a_repeat_is_a_duplicate(gateway, tmp_path):
+def test_files_and_standard_input_are_loaded_and_a_repeat_is_a_duplicate(cli, gateway, tmp_path):
     (tmp_path / "a.json.gz").write_bytes(gzip.compress(json.dumps([A, B]).encode()))
     (tmp_path / "b.json").write_text(json.dumps(B, indent=2))
 
-    done = seed(
+    done = cli(
+        "seed",
         tmp_path / "a.json.gz",
         "-",
         "--metadata",
@@ -156,8 +148,8 @@ def test_files_and_standard_input_are_loaded_and_a_repeat_is_a_duplicate(gateway
     assert stored_jobs(gateway) == ["a", "b", "c"]
 
 
-def test_bad_events_are_reported_by_line_and_the_rest_are_loaded(gateway):
-    done = seed("-", "--url", gateway.url, stdin=lines(A, B | {"eventTime": "soon"}, "", "{oops", C))
+def test_bad_events_are_reported_by_line_and_the_rest_are_loaded(cli, gateway):
+    done = cli("seed", "-", "--url", gateway.url, stdin=lines(A, B | {"eventTime": "soon"}, "", "{oops", C))
 
     assert done.returncode == 1
     rejected, broken = done.stderr.splitlines()
@@ -168,50 +160,39 @@ def test_bad_events_are_reported_by_line_and_the_rest_are_loaded(gateway):
 
 
 @pytest.fixture
-def proxy(gateway):
+def proxy(gateway, serve):
     """In front of the gateway, under /lineage: busy at first, and with a small limit on bodies."""
     requests = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            requests.append((self.headers["Authorization"], body))
-            if len(requests) == 1:
-                answer = httpx.Response(503, json={"error": "Busy."})
-            elif len(body) > 5000:
-                answer = httpx.Response(413, json={"error": "The body is too large."})
-            else:
-                _, _, path = self.path.partition("/lineage")
-                answer = httpx.post(
-                    gateway.url + path, content=body, headers={"Content-Type": "application/json"}
-                )
-            self.send_response_only(answer.status_code)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(answer.content)
+    def answer(request):
+        requests.append((request.headers["Authorization"], request.content))
+        if len(requests) == 1:
+            return httpx.Response(503, json={"error": "Busy."})
+        if len(request.content) > 5000:
+            return httpx.Response(413, json={"error": "The body is too large."})
+        return gateway.http.post(request.url.path.partition("/lineage")[2], content=request.content)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}/lineage", requests
-        server.shutdown()
+    return f"{serve(answer)}/lineage", requests
 
 
-def test_a_busy_gateway_is_retried_and_an_event_past_its_limit_costs_only_itself(gateway, proxy):
+def test_a_busy_gateway_is_retried_and_an_event_past_its_limit_costs_only_itself(cli, gateway, proxy):
     url, requests = proxy
     odd = json.dumps(event("odd", values=[float("nan"), "\ud800", 10**30]))
 
-    done = seed("-", "--url", url, stdin=lines(A, event("b", plan="x" * 5000), odd), GATEWAY_TOKEN="opaque")
+    done = cli(
+        "seed", "-", "--url", url, stdin=lines(A, event("b", plan="x" * 5000), odd), GATEWAY_TOKEN="opaque"
+    )
 
     assert done.stderr == "standard input:2: The body is too large.\n"
     assert stored_jobs(gateway) == ["a", "odd"]
     assert requests[-1] == ("Bearer opaque", f"[{odd}]".encode())
 
 
-def test_no_gateway_gets_one_line():
+def test_no_gateway_gets_one_line(cli):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unused.getsockname()[1]}"
-        done = seed("-", "--url", url, stdin=lines(A))
+        done = cli("seed", "-", "--url", url, stdin=lines(A))
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert f"Nothing answers at {url}" in done.stderr
 

@@ -114,6 +114,13 @@ def test_raw_events_are_measured_before_they_are_unpacked(start_gateway):
     )
 
 
+def test_fields_beside_one_that_passed_the_bound_do_not_run(start_gateway):
+    gateway = start_gateway(max_answer_bytes=1_000_000)
+    gateway.send(event(large={"text": "x" * 300_000}))
+    aliases = " ".join(f"a{number}: run {{ facets }}" for number in range(100))
+    assert len(gateway.post(f"{{ events {{ nodes {{ {aliases} }} }} }}")["errors"]) == 1
+
+
 def test_odd_values_in_variables_are_bad_input_but_within_events(gateway):
     odd = "\ud800"
     for document, value in [
@@ -122,7 +129,7 @@ def test_odd_values_in_variables_are_bad_input_but_within_events(gateway):
         ("query ($v: JobFilter) { jobs(filter: $v) { totalCount } }", {odd: "x"}),
         ("mutation ($v: Ref!) { deleteJob(job: $v) { id } }", ref(odd)),
         (
-            "mutation ($v: String!) { ingestEvents(events: []) { accepted } deleteNamespace(name: $v) { id } }",
+            "mutation ($v: String!) { ingestEvents(events: []) { expired } deleteSchema(name: $v) { id } }",
             odd,
         ),
     ]:

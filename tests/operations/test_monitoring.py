@@ -42,6 +42,18 @@ def test_metrics_count_events_and_queries(gateway):
     assert "private" not in str(after).lower()
 
 
+def test_metrics_count_sweeps(gateway):
+    gateway.send(run("J"), run("J"), run("J"))
+    gateway.query(
+        "mutation { setRetentionPolicy(scopes: {all: true}, policy: {rule: {keepLast: 1}}) { keepLast } }"
+    )
+    before = samples(gateway.http.get("/metrics"))
+    gateway.query("mutation { applyRetention(scopes: {all: true}) { id } }")
+    after = samples(gateway.http.get("/metrics"))
+    keys = [("gateway_sweeps_total", "finished"), ("gateway_swept_total", "runs")]
+    assert [after[key] - before.get(key, 0) for key in keys] == [1, 2]
+
+
 def test_a_command_without_a_web_server_serves_the_same_metrics():
     with metrics.served("127.0.0.1", 0) as port:
         assert ("gateway_consumer_lag",) in samples(

@@ -8,7 +8,7 @@ from graphql.pyutils import Undefined
 from graphql.utilities.coerce_input_value import coerce_default_value
 
 from gateway.settings import Settings
-from graph_store.allowance import answer_too_large
+from graph_store import allowance
 from graph_store.errors import BadInput, LimitExceeded
 
 SIZE_ARGUMENTS = ("first", "limit")
@@ -80,7 +80,12 @@ class Budget:
     def fill(self, size: int) -> None:
         self.size += size
         if self.size > self._max_bytes:
-            raise answer_too_large(self._max_bytes)
+            raise allowance.answer_too_large(self._max_bytes)
+
+    def check_room(self) -> None:
+        """Ends the whole query once any of its fields has filled the answer, or unpacked too much."""
+        self.fill(0)
+        allowance.spend(0)
 
     def require(self, objects: int) -> None:
         if self.spent + objects > self._limit:

@@ -121,8 +121,9 @@ class Execution:
         if step.function and not step.arguments:
             values = each(step.function, parents)
         else:
-            self._budget.fill(0)  # a field beside this one may have just filled the answer
+            self._budget.check_room()
             values = await resolve(self._stock, step, parents, locate)
+            self._budget.check_room()
         classes = set(map(type, values))
         if step.shape.shortcut and (output := step.shape.shortcut(values, classes)) is not None:
             if self._measure(step.shape, output):

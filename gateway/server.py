@@ -24,6 +24,7 @@ from gateway.samples import contract, demo
 from gateway.service import Service, open_service
 from gateway.settings import Settings
 from gateway.sweeper import sweep_forever
+from gateway.warm_up import warm_up
 from gateway.workers import supervise, when_orphaned
 from graph_store.address import Address
 from graph_store.embedded import Cache
@@ -68,11 +69,12 @@ def _work(settings: Settings, address: Address, cache: Cache, listener: socket.s
 
 async def _run(service: Service, server: uvicorn.Server, listener: socket.socket) -> None:
     collect_seldom()
-    sweeper = asyncio.create_task(sweep_forever(service))
+    chores = [asyncio.create_task(chore(service)) for chore in (warm_up, sweep_forever)]
     try:
         await server.serve([listener])
     finally:
-        sweeper.cancel()
+        for chore in chores:
+            chore.cancel()
 
 
 class _Server(uvicorn.Server):

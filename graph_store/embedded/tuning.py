@@ -14,6 +14,7 @@ JVM_OPTIONS = [
     # Of the collectors, only G1 gives memory back while the server is idle.
     "-XX:+UseG1GC",
     "-Xms64m",
+    "-XX:GCTimeRatio=49",  # under load, grow the heap rather than spend over 2% of the time collecting
     "-XX:G1PeriodicGCInterval=30000",
     "-XX:MinHeapFreeRatio=20",
     "-XX:MaxHeapFreeRatio=40",
@@ -31,7 +32,7 @@ SETTINGS = {
     # Recovery replays what came after the last checkpoint, and only that is kept.
     "db.checkpoint.interval.time": "10s",
     "db.tx_log.rotation.retention_policy": "keep_none",
-    "db.tx_log.rotation.size": "8m",
+    "db.tx_log.rotation.size": "2m",
     "db.tx_log.preallocate": "false",
     "db.store.files.preallocate": "false",
     "db.transaction.monitor.check.interval": "100ms",

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from graph_store import codec
-from graph_store.database import Transaction
+from graph_store.database import Database, Transaction
 from graph_store.model.events import Event, Facet, Mention, Outcome, blob_key
 from graph_store.model.facts import widened
 from graph_store.model.keys import ALL_EVENTS, JOB, Ref, run_key
@@ -52,6 +53,22 @@ async def store_events(transaction: Transaction, events: Sequence[Event]) -> lis
     )
     await changes.write()
     return outcomes
+
+
+class _Rehearsed(Exception):
+    pass
+
+
+async def rehearse(database: Database, event: Event) -> None:
+    """Runs all the statements that storing it would, and rolls them back."""
+
+    async def work(transaction: Transaction) -> None:
+        await store_events(transaction, [event])
+        await transaction.run("RETURN 1")  # sends what was deferred
+        raise _Rehearsed
+
+    with suppress(_Rehearsed):
+        await database.write(work)
 
 
 def _names(event: Event) -> Iterator[Ref]:

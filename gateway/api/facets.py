@@ -10,6 +10,7 @@ from gateway.api.execution import JSON
 from gateway.openlineage.documents import ANY_DEPTH, canonical, load, writable
 from graph_store.allowance import spend
 from graph_store.blobs import raw_facets
+from graph_store.database import Runs
 from graph_store.reading.history import payloads
 
 # Finds a map of facets in a raw event.
@@ -35,14 +36,18 @@ async def from_blobs(
     ]
 
 
+async def _parsed_events(database: Runs, stamps: Iterable[str]) -> dict[str, dict[str, Any]]:
+    return {stamp: load(text, ANY_DEPTH) for stamp, text in (await payloads(database, stamps)).items()}
+
+
 async def from_events(
     context: Context, owners: Sequence[tuple[Mapping[str, str], Finder]], names: list[str] | None
 ) -> list[JSON]:
     """Each owner gives the stamp of the event that has each of its facets, and where they are in it."""
     chosen = [_chosen(stamps, names) for stamps, _ in owners]
     keys = list({stamp for stamps in chosen for stamp in stamps.values()})
-    texts = await context.load(payloads, keys)
-    events = {stamp: load(text, ANY_DEPTH) for stamp, text in zip(keys, texts, strict=True) if text}
+    parsed = await context.load(_parsed_events, keys)
+    events = {stamp: event for stamp, event in zip(keys, parsed, strict=True) if event}
     answers = []
     for stamps, (_, find) in zip(chosen, owners, strict=True):
         facets = {
@@ -55,7 +60,8 @@ async def from_events(
         kept = {name: facet for name, facet in facets.items() if facet is not None and not _is_deleted(facet)}
         text = canonical(writable(kept, ANY_DEPTH))
         spend(len(text))
-        answers.append(JSON(orjson.Fragment(text)))
+        # A copy, as orjson's own holds on to a buffer many times its length.
+        answers.append(JSON(orjson.Fragment(bytes(memoryview(text)))))
     return answers
 
 

@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint schema benchmark soak
+.PHONY: run test test-producers lint schema benchmark soak
 
 run: .venv/installed
 	@exec $(BIN)/lineage-gateway serve --demo
 
 test: .venv/installed-test
 	$(BIN)/pytest
+
+test-producers: .venv/installed-test .venv-spark/installed .venv-dbt/installed .venv-airflow/installed
+	$(BIN)/pytest examples/tests --timeout 900
 
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check
@@ -35,4 +38,9 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
+
+.venv-%/installed: examples/%/requirements.txt | $(BIN)/python
+	$(BIN)/python -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@

@@ -11,6 +11,7 @@ from graph_store.errors import GatewayError
 COMMANDS = [
     "serve",
     "seed",
+    "export",
     "generate",
     "impact",
     "schema",

@@ -2,14 +2,18 @@
 
 import os
 import time
-from typing import Annotated, Any, Self
+from contextlib import suppress
+from typing import Annotated, Any, Self, TypeVar
 
 import httpx
+import msgspec
 import orjson
 import typer
 
 from graph_store import errors
 from graph_store.errors import GatewayError, SetupError, Unavailable
+
+T = TypeVar("T")
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 Url = Annotated[
@@ -62,12 +66,17 @@ class Client:
 
     def graphql(self, query: str, variables: dict[str, Any] | None = None) -> dict[str, Any]:
         """Returns the operation's `data`, or raises its first error."""
-        try:
-            body = orjson.dumps({"query": query, "variables": variables or {}})
-        except orjson.JSONEncodeError as error:
-            raise errors.BadInput(f"An argument cannot be sent: {error}.") from None
-        data: dict[str, Any] = self._post("graphql", body, expecting="data")["data"]
+        data: dict[str, Any] = self._post("graphql", _operation(query, variables), expecting="data")["data"]
         return data
+
+    def graphql_as(self, shape: type[T], query: str, variables: dict[str, Any]) -> T:
+        """Decodes `data` as a msgspec type, in which a `msgspec.Raw` keeps JSON exactly as it was sent."""
+        response = self._send("graphql", _operation(query, variables))
+        with suppress(msgspec.DecodeError, KeyError):
+            parts = msgspec.json.decode(response.content, type=dict[str, msgspec.Raw])
+            if response.is_success and "errors" not in parts:
+                return msgspec.json.decode(parts["data"], type=shape)
+        raise self._failure(response, _json_object(response))
 
     def _post(self, path: str, body: bytes, expecting: str) -> dict[str, Any]:
         """Sends JSON, and returns the answer: an object that has the key `expecting`."""
@@ -111,6 +120,13 @@ class Client:
         if kind is errors.Unauthenticated and "Authorization" not in self._http.headers:
             message = f"{message} Put a token in GATEWAY_TOKEN."
         return kind(message)
+
+
+def _operation(query: str, variables: dict[str, Any] | None) -> bytes:
+    try:
+        return orjson.dumps({"query": query, "variables": variables or {}})
+    except orjson.JSONEncodeError as error:
+        raise errors.BadInput(f"An argument cannot be sent: {error}.") from None
 
 
 def _base_url(url: str) -> httpx.URL:

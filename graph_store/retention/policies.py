@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from msgspec.structs import replace
+
 from graph_store import codec
 from graph_store.database import Database, Runs, Transaction
 from graph_store.model.keys import Ref, namespace_key, now
@@ -15,7 +17,8 @@ from graph_store.retention.rules import EVERYTHING, Policy, Rule, governing
 # Taken first by every change to a policy and by every batch of a sweep, so that they take turns.
 LOCK = "MERGE (retention:Retention {key: 'retention'}) SET retention.locked = true"
 
-_REVISE = f"{LOCK}, retention.revision = coalesce(retention.revision, 0) + 1"
+_REVISION = f"{LOCK} RETURN coalesce(retention.revision, 0)"
+_REVISE = f"{LOCK} SET retention.revision = coalesce(retention.revision, 0) + 1 RETURN retention.revision"
 _POLICIES = "UNWIND $keys AS key MATCH (p:Policy {key: key}) RETURN collect(p.state)"
 _REPLACE = """
 CALL () { UNWIND $keys AS key MATCH (p:Policy {key: key}) DELETE p }
@@ -73,17 +76,24 @@ async def in_force(database: Runs, entities: Sequence[Entity]) -> list[Policy | 
     return [governing(each, policies, now()) for each in levels]
 
 
+async def current_revision(transaction: Transaction) -> int:
+    return int(await transaction.run(_REVISION))
+
+
 async def set_policies(database: Database, scopes: Sequence[Scope], rule: Rule, delay: int) -> list[Policy]:
-    """Setting the same rule again does not start its delay afresh."""
+    """Setting the same bounds again does not start their delay afresh."""
 
     async def work(transaction: Transaction) -> list[Policy]:
-        before = await _locked(transaction, scopes)
+        revision, before = await _revise(transaction, scopes)
         policies = []
         for scope in scopes:
             held = [before[key] for key in scope.keys if key in before]
-            same = held and all(_bounds(old.rule) == _bounds(rule) and not old.removed for old in held)
-            effective_at = max(old.effective_at for old in held) if same else now() + delay
-            policies.append(Policy(scope.ref, rule, effective_at))
+            if held and all(old.rule.bounds == rule.bounds and not old.removed for old in held):
+                policies.append(
+                    replace(max(held, key=lambda old: old.effective_at), scope=scope.ref, rule=rule)
+                )
+            else:
+                policies.append(Policy(scope.ref, rule, now() + delay, revision=revision))
         await _replace(transaction, before, policies)
         return policies
 
@@ -94,22 +104,18 @@ async def remove_policies(database: Database, scopes: Sequence[Scope], delay: in
     """Returns how many of the scopes had one."""
 
     async def work(transaction: Transaction) -> int:
-        held = {key: old for key, old in (await _locked(transaction, scopes)).items() if not old.removed}
-        await _replace(
-            transaction, held, [Policy(old.scope, Rule(), now() + delay, True) for old in held.values()]
-        )
+        revision, before = await _revise(transaction, scopes)
+        held = {key: old for key, old in before.items() if not old.removed}
+        removed = [Policy(old.scope, Rule(), now() + delay, True, revision) for old in held.values()]
+        await _replace(transaction, held, removed)
         return sum(not held.keys().isdisjoint(scope.keys) for scope in scopes)
 
     return await database.write(work)
 
 
-def _bounds(rule: Rule) -> tuple[str | None, int | None]:
-    return rule.older_than, rule.keep_last
-
-
-async def _locked(transaction: Transaction, scopes: Sequence[Scope]) -> dict[str, Policy]:
-    await transaction.run(_REVISE)
-    return await stored_policies(transaction, [key for scope in scopes for key in scope.keys])
+async def _revise(transaction: Transaction, scopes: Sequence[Scope]) -> tuple[int, dict[str, Policy]]:
+    revision = await transaction.run(_REVISE)
+    return revision, await stored_policies(transaction, [key for scope in scopes for key in scope.keys])
 
 
 async def _replace(transaction: Transaction, keys: Iterable[str], policies: list[Policy]) -> None:

@@ -9,11 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from msgspec import structs
+
 from graph_store import codec
 from graph_store.database import Runs, Transaction
 from graph_store.model.keys import KEY_WIDTH, SWEEP, TIME_WIDTH, encode_time, now, time_of
 from graph_store.reading.paging import END, Page
-from graph_store.retention.policies import LOCK
+from graph_store.retention.policies import LOCK, current_revision
 from graph_store.retention.subjects import Terms
 from graph_store.retention.tally import Tally
 
@@ -93,6 +95,7 @@ class Lease:
     async def open(
         cls, transaction: Transaction, terms: Terms, seconds: float, started_by: str | None
     ) -> Self:
+        terms = structs.replace(terms, revision=await current_revision(transaction))
         key = SWEEP + encode_time(terms.at) + secrets.token_hex(2)[: KEY_WIDTH - TIME_WIDTH - 1]
         lease = cls(key, terms, seconds, secrets.token_hex(8))
         await lease._run(

@@ -66,8 +66,12 @@ class Rule(Struct, array_like=True, frozen=True):
         return {"type": "expire_when", "expression": expression}
 
     @property
+    def bounds(self) -> tuple[str | None, int | None]:
+        return self.older_than, self.keep_last
+
+    @property
     def keeps_all(self) -> bool:
-        return self.older_than is None and self.keep_last is None
+        return self.bounds == (None, None)
 
     def cutoff(self, at: int) -> int:
         """What is older than this passes the bound on age. Nothing dated after `at` does."""
@@ -86,6 +90,7 @@ class Policy(Struct, array_like=True, frozen=True):
     effective_at: int
     # Until `effective_at`, a removed policy still holds scheduled sweeps back from applying a wider one.
     removed: bool = False
+    revision: int = 0  # the count of changes to policies when its bounds last changed
 
 
 def governing(levels: Iterable[Sequence[str]], policies: Mapping[str, Policy], at: int) -> Policy | None:
@@ -97,19 +102,18 @@ def governing(levels: Iterable[Sequence[str]], policies: Mapping[str, Policy], a
 
 
 def _kindest(policies: list[Policy], at: int) -> Policy:
+    """The one that keeps all that the others do; with none such, one made of their widest bounds."""
     rules = [policy.rule for policy in policies]
     aged = [rule for rule in rules if rule.older_than]
-    kindest = Rule(
+    widest = Rule(
         min(aged, key=lambda rule: rule.cutoff(at)).older_than if aged else None,
         max((rule.keep_last for rule in rules if rule.keep_last is not None), default=None),
     )
-    for rule in rules:
-        if rule.keeps_all or (rule.older_than, rule.keep_last) == (kindest.older_than, kindest.keep_last):
-            kindest = rule
-            if rule.keeps_all:
-                break
-    scope = policies[rules.index(kindest) if kindest in rules else 0].scope
-    return Policy(scope, kindest, max(policy.effective_at for policy in policies))
+    if any(rule.keeps_all for rule in rules):
+        widest = Rule()
+    kindest = next((each for each in policies if each.rule.bounds == widest.bounds), None)
+    effective_at = max(policy.effective_at for policy in policies)
+    return Policy((kindest or policies[0]).scope, kindest.rule if kindest else widest, effective_at)
 
 
 def _period(given: object, advice: str = "") -> str:

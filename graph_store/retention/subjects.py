@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from graph_store.database import Runs
-from graph_store.model.keys import NAMESPACE, Ref, sort_key
+from graph_store.model.keys import FOREVER, NAMESPACE, Ref, sort_key
 from graph_store.reading.entities import Entity, entities
 from graph_store.reading.entity_lists import EntityList
 from graph_store.retention.policies import scope_levels, stored_policies
@@ -22,6 +22,7 @@ class Terms(Struct, array_like=True, frozen=True):
     at: int
     scheduled: bool = False  # then a policy that is still in its delay keeps everything
     candidate: Rule | None = None  # taken as if it were set on the scopes
+    revision: int = FOREVER  # a policy that has changed since this one keeps everything
 
 
 @dataclass(slots=True)
@@ -99,7 +100,7 @@ class Subjects:
     async def _policies(self, keys: set[str]) -> dict[str, Policy]:
         terms, policies = self._terms, {}
         for key, policy in (await stored_policies(self._database, keys)).items():
-            if terms.scheduled and policy.effective_at > terms.at:
+            if policy.revision > terms.revision or (terms.scheduled and policy.effective_at > terms.at):
                 policies[key] = Policy(policy.scope, Rule(), policy.effective_at)
             elif not policy.removed:
                 policies[key] = policy

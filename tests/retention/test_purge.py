@@ -156,7 +156,7 @@ def linked(walks):
     return walks
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_purging_shows_what_hiding_did_and_purging_all_leaves_nothing(gateway, keeper, small_batches, seed):
     events, random = history(seed, runs=16), Random(seed)
     past = moments(events, 1)

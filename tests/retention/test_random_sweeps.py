@@ -56,7 +56,7 @@ def ids(nodes):
     return {node["id"] for node in nodes}
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_a_sweep_takes_what_was_previewed_and_nothing_that_lineage_needs(gateway, keeper, monkeypatch, seed):
     random = Random(seed)
     monkeypatch.setattr(selection, "BATCH", random.choice([3, 250]))

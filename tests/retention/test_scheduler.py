@@ -122,10 +122,13 @@ def test_another_gateway_finishes_a_sweep_that_died_half_way(gateway, ask, promp
     assert ask(SWEEPS) == [finished]
 
 
-def test_changing_a_policy_stops_a_sweep_at_its_next_batch(ask, keeper, monkeypatch):
-    keeper.set(keepLast=1)
+@pytest.mark.parametrize(
+    "change", [Keeper.remove, partial(Keeper.set, keepLast=1)], ids=["removed", "stricter"]
+)
+def test_changing_a_policy_stops_a_sweep_at_its_next_batch(ask, keeper, monkeypatch, change):
+    keeper.set(keepLast=2)
     with held_up(monkeypatch, keeper.apply, batches=1):
-        keeper.remove()
+        change(keeper)
     assert (len(ask.versions("B", "id")), ask(RUN_COUNT)) == (9, 13)
 
 

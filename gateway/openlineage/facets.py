@@ -103,7 +103,8 @@ def _facet(owner: Ref, name: str, said: Any) -> Facet | None:
         return _read_facet(Facet(raw, key), name, said, owner)
     if known := _KNOWN.get(key):
         return known
-    facet = _read_facet(Facet(raw, key), name, said, owner)
+    # A copy, as orjson's own holds on to a buffer many times its length.
+    facet = _read_facet(Facet(bytes(memoryview(raw)), key), name, said, owner)
     return facet and _KNOWN.add(key, facet)
 
 

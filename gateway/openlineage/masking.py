@@ -16,7 +16,7 @@ _CREDENTIAL_NAME = re.compile(
     _CREDENTIAL + r"(?:[-_.]?(?:id|value|text|base64))?$|\.account\.key\.|(?:^|[-_.])pass$", re.IGNORECASE
 )
 _URL_PASSWORD = re.compile(r"""(://[^\s/:?#;"'<>]*:)[^\s/?#"'<>]+(?=@)""")
-_ORACLE_PASSWORD = re.compile(r"(jdbc:oracle:\w+:[^\s/:@]+/)[^\s@]+(?=@)", re.IGNORECASE)
+_ORACLE_PASSWORD = re.compile(r"(jdbc:oracle:\w+:[^\s/:@]{1,256}/)[^\s@]{1,256}(?=@)", re.IGNORECASE)
 # As in `?password=x`, `;PWD={x}` or `host=h password='x'`. SQL such as `password = :p` has spaces.
 _ADDRESS = re.compile(r"""(?:://|jdbc:)[^\s"'<>]+""", re.IGNORECASE)
 _PARAMETER = re.compile(rf"([?&;:,(][\w.-]{{0,64}}?{_CREDENTIAL}=)(?:\{{[^{{}}]*\}}|[^&;]+)", re.IGNORECASE)

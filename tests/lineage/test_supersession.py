@@ -1,8 +1,11 @@
 """When a run's lineage holds, and what ends it."""
 
+from datetime import UTC, datetime, timedelta
+from random import Random
+
 import pytest
 
-from tests.support.events import dataset, job, run
+from tests.support.events import dataset, job, ref, run
 from tests.support.questions import as_of, chains, during
 
 FIRST = run("J").at("10:00", "10:10").reads("A").writes("B")
@@ -155,3 +158,24 @@ def test_declarations_and_runs_hold_alongside_each_other(gateway, ask):
     assert inputs(ask) == "AD"
     gateway.send(job("J").at("12:00").reads("E").writes("B"))
     assert inputs(ask) == "AE"
+
+
+def test_a_long_history_sent_in_any_order_has_the_wiring_of_each_day(gateway, ask):
+    days = [datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=day) for day in range(40)]
+    events = [
+        {
+            "eventType": "COMPLETE",
+            "eventTime": day.isoformat(),
+            "run": {"runId": str(number)},
+            "job": ref("J"),
+            "inputs": [ref("ABC"[number // 5 % 3])],
+            "outputs": [ref("T")],
+        }
+        for number, day in enumerate(days)
+    ]
+    for event in Random(0).sample(events, len(events)):
+        gateway.send(event)
+    for number in range(0, len(days), 3):
+        graph = ask.lineage("T", time={"asOf": days[number].isoformat()})
+        assert graph.edges == chains(f"{'ABC'[number // 5 % 3]} J T")
+    assert ask.lineage("T").edges == chains("B J T")

@@ -5,7 +5,7 @@ import pytest
 @pytest.fixture
 def served(gateway):
     return graphql.build_client_schema(
-        gateway.query(graphql.get_introspection_query(input_object_one_of=True))
+        gateway.query(graphql.get_introspection_query())
     )
 
 

@@ -28,7 +28,7 @@ class InvalidRequest(Exception):
 
 
 class Explicable(GatewayError):
-    """An error that has more to say once the store has been asked. The runner asks, just before it answers."""
+    """An error that has more to say once the store has been asked. The runner asks before it answers."""
 
     async def advice(self, context: Any) -> str:
         """Text to follow its message."""

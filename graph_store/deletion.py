@@ -16,27 +16,30 @@ from graph_store.writing.revival import HIDDEN_NAMESPACES
 # The barrier of what is being purged. No update is as late as this, and no restore.
 DOOMED = FOREVER + 1
 
-# All the names of the namespace's jobs and datasets, and of those that only column lineage gives.
-_MEMBERS = """
-MATCH (n:Entity) USING INDEX n:Entity(inNamespace) WHERE n.inNamespace STARTS WITH $key
-CALL (n) {
-  WITH n WHERE n.shown IS NULL AND n.names IS NULL
-  RETURN n AS e
-  UNION ALL
-  WITH n WHERE n.shown IS NOT NULL OR n.names IS NOT NULL
-  MATCH (head:Entity {key: coalesce(n.shown, n.key)})
-  UNWIND head.names AS name
-  MATCH (e:Entity {key: name})
-  RETURN e
-}
-"""
-_HIDE_MEMBERS = f"""
-{_MEMBERS}
-WITH e WHERE e.deletedAt IS NULL
-SET e.deletedAt = $at
-RETURN max(substring(e.recent, 1, {TIME_WIDTH}))
-"""
-_RESTORE_MEMBERS = f"{_MEMBERS} WITH e WHERE e.deletedAt % 2 = 1 REMOVE e.deletedAt"
+_LATEST = f"max(substring(e.recent, 1, {TIME_WIDTH}))"
+
+
+def _dating(condition: str, date: str) -> str:
+    """Dates the namespace's members, then their other names, and returns the time of their last event."""
+    return f"""
+    MATCH (e:Entity) USING INDEX e:Entity(inNamespace) WHERE e.inNamespace STARTS WITH $key AND {condition}
+    SET e.deletedAt = {date}
+    WITH {_LATEST} AS here, collect(coalesce(e.shown, e.names[0])) AS heads
+    CALL (heads) {{
+      UNWIND heads AS key
+      MATCH (head:Entity {{key: key}})
+      UNWIND head.names AS name
+      MATCH (e:Entity {{key: name}}) WHERE {condition}
+      SET e.deletedAt = {date}
+      RETURN {_LATEST} AS elsewhere
+    }}
+    UNWIND [here, elsewhere] AS latest
+    RETURN max(latest)
+    """
+
+
+_HIDE_MEMBERS = _dating("e.deletedAt IS NULL", "$at")
+_RESTORE_MEMBERS = _dating("e.deletedAt % 2 = 1", "null")
 _LOCK_NAMESPACE = (
     "MATCH (n:Namespace {key: $key}) SET n.locked = true RETURN [n.name, n.deletedAt, n.barrier]"
 )

@@ -110,6 +110,17 @@ def test_a_namespace_is_purged_and_its_neighbours_stay(gateway, ask, keeper, pip
     assert ask.lineage("E", namespace="other", includeDeleted=True).edges == chains("L E")
 
 
+def test_a_namespace_takes_its_datasets_under_their_other_names_too(gateway, ask, keeper, pipeline):
+    gateway.send(dataset("B").symlink("/b", "file", "LOCATION"))
+    listed = "{ datasets { nodes { name } } }"
+    keeper.hide("namespace", "file")
+    assert ask(listed) == ["A", "C", "D"]
+    ask('mutation { restoreNamespace(name: "file") { id } }')
+    assert ask(listed) == ["A", "B", "C", "D"]
+    keeper.purge("namespace", "file")
+    assert ask('{ dataset(namespace: "ns", name: "B", includeDeleted: true) { id } }') is None
+
+
 def test_a_namespace_with_a_dataset_that_came_back_under_another_name_is_refused(
     gateway, ask, keeper, pipeline
 ):

@@ -107,7 +107,8 @@ async def _find_events(
     transaction: Transaction, stamps: Sequence[str]
 ) -> tuple[list[RemovedEvent], list[str]]:
     """The events, and the slots of their nodes and marks."""
-    events, slots = [], []
+    events = []
+    slots: list[str] = []
     for stamp, owner, run, joined in await transaction.run(_EVENTS, stamps=stamps) if stamps else []:
         namespaces = [joined[start : start + KEY_WIDTH] for start in range(0, len(joined), KEY_WIDTH)]
         slots += ALL_EVENTS + stamp, *event_slots(stamp, owner, run, namespaces)

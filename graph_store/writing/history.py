@@ -22,14 +22,9 @@ _VERSION_PROPERTIES = """
 v.state = row[1], v.slot = row[2], v.snapshot = row[3], v.creator = row[4], v.hasSchema = row[5],
 v.written = row[6]
 """
-# What a repeat run needs, as one statement.
+# What a repeat run needs, as one statement. Deleting comes last, as each deleted node slows every later seek.
 _WRITE = f"""
 {SAVE}
-CALL () {{
-  UNWIND $unmarked AS slot
-  MATCH (m:Mark {{slot: slot}})
-  DELETE m
-}}
 CALL () {{
   UNWIND $marks AS slot
   CREATE (:Mark {{slot: slot}})
@@ -62,6 +57,12 @@ CALL () {{
   SET p.state = row[1]
 }}
 {transitions.NOTE}
+CALL () {{
+  UNWIND $unmarked AS slot
+  MATCH (m:Mark {{slot: slot}})
+  WITH collect(m) AS marks
+  FOREACH (m IN marks | DELETE m)
+}}
 """
 _AMEND = f"""
 CALL () {{ UNWIND $samples AS row MATCH (e:Entity {{key: row[0]}}) SET e.sample = row[1] }}

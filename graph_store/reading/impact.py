@@ -33,6 +33,7 @@ def _columns_of(column: str, dataset: str) -> str:
 
 @cache
 def _statement(past: bool) -> str:
+    """Each part is a CALL of its own: in a nested one, DISTINCT would compare the outer lists for each row."""
     scope = Scope(0 if past else None)
     link, feeds = scope.types("DERIVES", "INFLUENCES"), scope.types("FEEDS")
 
@@ -88,16 +89,16 @@ def _statement(past: bool) -> str:
         RETURN input + o.key
       }}]) AS flows, collect(outputs + [job]) AS ends
     }}
-    CALL (links, ends) {{
-      CALL (links, ends) {{
-        UNWIND ends AS some UNWIND some AS e RETURN e
-        UNION
-        UNWIND links AS row UNWIND row[1] AS link
-        UNWIND [left(link, {KEY_WIDTH}), substring(link, {KEY_WIDTH}, {KEY_WIDTH})] AS key
-        WITH DISTINCT key
-        MATCH (e:Entity {{key: key}}) RETURN e
-      }}
-      WITH e WHERE {visible("e")}
+    CALL (links) {{
+      UNWIND links AS row UNWIND row[1] AS link
+      UNWIND [left(link, {KEY_WIDTH}), substring(link, {KEY_WIDTH}, {KEY_WIDTH})] AS key
+      WITH DISTINCT key
+      MATCH (e:Entity {{key: key}})
+      RETURN collect(e) AS joined
+    }}
+    CALL (ends, joined) {{
+      UNWIND ends + [joined] AS some UNWIND some AS e
+      WITH DISTINCT e WHERE {visible("e")}
       RETURN collect(e.card) AS cards, collect(CASE WHEN e:Linked THEN e.key END) AS linked
     }}
     RETURN [links, nested, flows, cards, linked]

@@ -1,0 +1,1 @@
+select customer_id, amount from {{ ref('raw_orders') }} where status = 'paid'

@@ -130,7 +130,6 @@ def _graph(graph: ColumnGraph, search: ColumnSearch) -> ColumnLineageGraph:
     jobs = {key: Job.named(ref) for key, ref in graph.refs.items() if key[0] == JOB}
     datasets = {key: Dataset.named(ref) for key, ref in graph.refs.items() if key[0] != JOB}
     ids = {card: column_id(card) for card in walk.depths}
-    fields = {key + field.name: field for key, schema in graph.schemas.items() for field in schema}
     edges = []
     for source, target in walk.edges:
         by_job: dict[str, list[Source]] = {}
@@ -140,12 +139,9 @@ def _graph(graph: ColumnGraph, search: ColumnSearch) -> ColumnLineageGraph:
             ColumnEdge(source=ids[source], target=ids[target], job=jobs.get(job), sources=sources)
             for job, sources in by_job.items()
         ]
-    nodes = [
-        ColumnNode(
-            column=Column(dataset=datasets[card[:KEY_WIDTH]], name=card[KEY_WIDTH:], field=fields.get(card)),
-            depth=depth,
-            extent=extent,
-        )
-        for card, depth in walk.depths.items()
-    ]
+    nodes = []
+    for card, depth in walk.depths.items():
+        key, name = card[:KEY_WIDTH], card[KEY_WIDTH:]
+        column = Column(dataset=datasets[key], name=name, field=graph.schemas.get(key, {}).get(name))
+        nodes.append(ColumnNode(column=column, depth=depth, extent=extent))
     return ColumnLineageGraph(nodes=nodes, edges=edges, truncated=walk.truncated)

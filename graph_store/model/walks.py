@@ -1,13 +1,13 @@
 """Breadth-first walks over flows and over column links, given the part of the graph that they can reach."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
 from graph_store.model.claims import Flow
-from graph_store.model.keys import JOB
+from graph_store.model.keys import JOB, Ref, sort_key
 
 
 class Direction(StrEnum):
@@ -32,14 +32,19 @@ class Walk:
     linked_jobs: set[str] = field(default_factory=set)
 
     @classmethod
-    def joined(cls, walks: list[Self], limit: int, known: Container[str] | None = None) -> Self:
-        """The walks as one, nearest first and within the limit. Of one step, jobs come first."""
+    def joined(cls, walks: list[Self], limit: int, refs: Mapping[str, Ref] | None = None) -> Self:
+        """The walks as one, nearest first and within the limit.
+
+        Given `refs`, it has only those nodes, and of its last step keeps jobs before datasets, by name.
+        """
         depths, edges = walks[0].depths, walks[0].edges
         for walk in walks[1:]:
             edges |= walk.edges
             for key, depth in walk.depths.items():
                 depths[key] = min(depth, depths.get(key, depth))
-        keys = sorted(depths if known is None else filter(known.__contains__, depths))
+        keys = sorted(depths if refs is None else filter(refs.__contains__, depths))
+        if refs and len(keys) > limit:
+            keys.sort(key=lambda key: key[0] + sort_key(refs[key]))
         kept = {key: depths[key] for key in sorted(keys, key=depths.__getitem__)[:limit]}
         if len(kept) < len(depths):
             edges = {edge: None for edge in edges if edge[0] in kept and edge[1] in kept}

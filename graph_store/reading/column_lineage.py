@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from graph_store import codec
@@ -48,25 +49,34 @@ class ColumnGraph:
     walk: Walk
     refs: dict[str, Ref]  # of its datasets, and of the owners of its claims
     sources: dict[tuple[str, str], set[Source]]  # of each edge
-    schemas: dict[str, list[Field]]  # of its datasets, if they were asked for
+    schemas: dict[str, dict[str, Field]]  # of its datasets, if they were asked for
 
 
 @dataclass(slots=True)
 class _Fetched:
     links: dict[str, list[tuple[str, str, str, int]]] = field(default_factory=dict)
     refs: dict[str, Ref] = field(default_factory=dict)
-    schemas: dict[str, list[Field]] = field(default_factory=dict)
+    schemas: dict[str, dict[str, Field]] = field(default_factory=dict)
 
     def add(self, cards: list[str], links: list[Any], joined: list[Any]) -> None:
         refs = codec.from_cards([card for card, _ in joined], Ref)
         for ref, (_, schema) in zip(refs, joined, strict=True):
             self.refs[ref.key] = ref
             if schema:
-                self.schemas[ref.key] = codec.unpack(schema, list[Field])
+                self.schemas[ref.key] = (_by_name if len(schema) < _WIDE_BYTES else _wide_by_name)(schema)
         found: dict[str, list[tuple[str, str, str, int]]] = {card: [] for card in cards}
         for near, far, outward, claim, how in sorted(links):
             found[near].append((near, far, claim, how) if outward else (far, near, claim, how))
         self.links |= found
+
+
+def _by_name(schema: bytes) -> dict[str, Field]:
+    return {each.name: each for each in codec.unpack(schema, list[Field])}
+
+
+# A walk that takes one column of a very wide table should not pay for decoding the others each time.
+_WIDE_BYTES = 2048
+_wide_by_name = lru_cache(maxsize=16)(_by_name)
 
 
 def _card(column: str) -> str:
@@ -149,7 +159,9 @@ async def column_lineage(
     start = _Fetched()
     start.add([], [], [answers[0][0]])
     (key,) = start.refs
-    starts = {*answers[0][1], *(key + f.name for f in start.schemas.get(key, ()) if column in (None, f.name))}
+    fields = start.schemas.get(key, {})
+    named = fields if column is None else [column] if column in fields else []
+    starts = {*answers[0][1], *(key + name for name in named)}
     graph = ColumnGraph(Walk({}), start.refs, defaultdict(set), start.schemas)
     walks = []
     for part, (_, linked, found) in zip(searches, answers, strict=True):

@@ -7,10 +7,25 @@ from dataclasses import dataclass, field
 from graph_store import codec
 from graph_store.database import Runs
 from graph_store.model.claims import Flow
-from graph_store.model.keys import FOREVER, JOB, Ref
+from graph_store.model.keys import FOREVER, JOB, KEY_WIDTH, Ref
 from graph_store.model.walks import Direction, Reach, Walk, walk_flows
 from graph_store.reading.entities import HEAD
 from graph_store.reading.scope import Scope, visible
+
+# The first jobs by name that read or write any of some datasets, and their flows.
+_FIRST_JOBS = f"""
+UNWIND $lists AS list
+CALL (list) {{
+  MATCH ()-[r:EDGE]->() USING INDEX r:EDGE(listing) WHERE r.listing > list + ':' AND r.listing < list + ';'
+  WITH r.listing AS place ORDER BY place
+  WITH DISTINCT place
+  MATCH (job:Entity {{key: right(place, {KEY_WIDTH})}}) WHERE $includeDeleted OR {visible("job")}
+  RETURN job LIMIT $count
+}}
+WITH collect(DISTINCT job) AS jobs
+RETURN [COLLECT {{ UNWIND jobs AS job MATCH (job)-[:HAS]->(flow) RETURN flow.card }},
+  [job IN jobs | job.card]]
+"""
 
 
 @dataclass(slots=True)
@@ -18,15 +33,6 @@ class Graph:
     start: str
     walk: Walk
     refs: dict[str, Ref]
-
-
-@dataclass(slots=True)
-class _Fetched:
-    starts: list[str] = field(default_factory=list)
-    reach: Reach = field(default_factory=Reach)
-    refs: dict[str, Ref] = field(default_factory=dict)
-    flows: set[str] = field(default_factory=set)
-    cut: bool = False
 
 
 def reach_statement(direction: Direction, hops: int, scope: Scope) -> str:
@@ -79,63 +85,99 @@ async def lineage(
 ) -> Graph | None:
     """The walk from the job or dataset that has a name with this key; None if there is none to see."""
     parts = await asyncio.gather(
-        *(_walk(database, key, part, depth, limit, scope) for part in direction.parts)
+        *(_Search(database, part, limit, scope).graph(key, depth) for part in direction.parts)
     )
     graphs = [graph for graph in parts if graph]
     if len(graphs) < len(parts):
         return None
     refs = graphs[0].refs | graphs[-1].refs if len(graphs) > 1 else graphs[0].refs
     # A write that commits during the search can leave a flow with an end that the search did not see.
-    return Graph(graphs[0].start, Walk.joined([graph.walk for graph in graphs], limit, refs.keys()), refs)
+    return Graph(graphs[0].start, Walk.joined([graph.walk for graph in graphs], limit, refs), refs)
 
 
-async def _walk(
-    database: Runs, key: str, direction: Direction, depth: int, limit: int, scope: Scope
-) -> Graph | None:
-    fetched = _Fetched()
+@dataclass
+class _Search:
+    """One direction of a walk, and what has been fetched for it."""
 
-    async def fetch(keys: Collection[str], hops: int, cap: int) -> None:
-        statement = reach_statement(direction, max(hops, 0), scope)
-        starts, count, flows, cards, hidden, linked = await database.run(
-            statement, keys=list(keys), cap=cap, **scope.parameters
-        )
-        fetched.starts += starts
-        fetched.cut = count >= cap
-        fetched.flows.update(flows)
-        fetched.refs.update({ref.key: ref for ref in codec.from_cards(cards, Ref)})
-        fetched.reach.flows = codec.from_cards(sorted(fetched.flows), Flow)
-        fetched.reach.hidden.update(hidden)
-        fetched.reach.linked.update(linked)
+    database: Runs
+    direction: Direction
+    limit: int
+    scope: Scope
+    reach: Reach = field(default_factory=Reach)
+    refs: dict[str, Ref] = field(default_factory=dict)
+    flows: set[str] = field(default_factory=set)
+    start: str = ""
 
-    def walk() -> Walk:
-        return walk_flows(fetched.reach, fetched.starts[0], direction, depth, limit)
-
-    # A step is two hops, but for the first from a job when whole jobs are crossed.
-    spared = int(direction is Direction.ANY and key[0] == JOB)
-    cap = 2 * limit + 2
-    await fetch([key], 2 * depth - spared, cap)
-    if not fetched.starts:
-        return None
-    if spared and fetched.reach.linked:
-        spared = 0
-        await fetch([key], 2 * depth, cap)
-    result = walk()
-    # A search that was cut short tells how deep the limit lies. All of that last step is then fetched,
-    # so that which of its nodes are kept does not depend on the order they were stored in.
-    while fetched.cut:
-        if len(result.depths) > limit:
-            depth, cap = max(result.depths.values()), FOREVER
-        else:
+    async def graph(self, key: str, depth: int) -> Graph | None:
+        # A step is two hops, but for the first from a job when whole jobs are crossed.
+        spared = int(self.direction is Direction.ANY and key[0] == JOB)
+        cap = 2 * self.limit + 2
+        whole = await self._fetch([key], 2 * depth - spared, cap)
+        if not self.start:
+            return None
+        if spared and self.reach.linked:
+            spared = 0
+            whole = await self._fetch([key], 2 * depth, cap)
+        walk = self._walk(depth)
+        while not whole and len(walk.depths) <= self.limit:  # much of it was hidden
             cap *= 4
-        await fetch([key], 2 * depth - spared, cap)
-        result = walk()
-    # The search does not leave a flow for its job, so it misses that job's explicit edges to others.
-    searched = {fetched.starts[0]}
-    while direction is not Direction.ANY and (jobs := result.linked_jobs - searched):
-        searched |= jobs
-        await fetch(jobs, 2 * (depth - min(result.depths[job] for job in jobs)), FOREVER)
-        result = walk()
-    return Graph(fetched.starts[0], result, fetched.refs)
+            whole = await self._fetch([key], 2 * depth - spared, cap)
+            walk = self._walk(depth)
+        if not whole:
+            # That tells in which step the limit lies. Which of its nodes are kept must not depend on
+            # the order that they were stored in, so the step is fetched again.
+            depth = max(walk.depths.values())
+            if not await self._fetch_crowded_step(depth, spared):
+                await self._fetch([key], 2 * depth - spared)
+            walk = self._walk(depth)
+        # The search does not leave a flow for its job, so it misses that job's explicit edges to others.
+        searched = {self.start}
+        while self.direction is not Direction.ANY and (jobs := walk.linked_jobs - searched):
+            searched |= jobs
+            await self._fetch(jobs, 2 * (depth - min(walk.depths[job] for job in jobs)))
+            walk = self._walk(depth)
+        return Graph(self.start, walk, self.refs)
+
+    def _walk(self, depth: int) -> Walk:
+        return walk_flows(self.reach, self.start, self.direction, depth, self.limit)
+
+    async def _fetch(self, keys: Collection[str], hops: int, cap: int = FOREVER) -> bool:
+        """Says whether it got all that lies within those hops."""
+        starts, count, flows, cards, hidden, linked = await self.database.run(
+            reach_statement(self.direction, max(hops, 0), self.scope),
+            keys=list(keys),
+            cap=cap,
+            **self.scope.parameters,
+        )
+        self.start = self.start or "".join(starts)
+        self._add(flows, cards)
+        self.reach.hidden.update(hidden)
+        self.reach.linked.update(linked)
+        return bool(count < cap)
+
+    def _add(self, flows: list[str], cards: list[str]) -> None:
+        self.flows.update(flows)
+        self.refs.update({ref.key: ref for ref in codec.from_cards(cards, Ref)})
+        self.reach.flows = codec.from_cards(sorted(self.flows), Flow)
+
+    async def _fetch_crowded_step(self, depth: int, spared: int) -> bool:
+        """Says whether this step's first jobs alone pass the limit, which spares the rest of a hub's."""
+        if self.scope.since is not None or (depth == 1 and self.start[0] == JOB):
+            return False
+        if depth > 1:
+            await self._fetch([self.start], 2 * (depth - 1) - spared)
+        if self.reach.linked:
+            return False
+        before = self._walk(depth - 1).depths
+        sides = {Direction.DOWNSTREAM: "c", Direction.UPSTREAM: "p"}.get(self.direction, "cp")
+        lists = [
+            key + side for key, at in before.items() if at == depth - 1 and key[0] != JOB for side in sides
+        ]
+        flows, cards = await self.database.run(
+            _FIRST_JOBS, lists=lists, count=self.limit + 1, **self.scope.parameters
+        )
+        self._add(flows, cards)
+        return len(cards) > self.limit
 
 
 async def with_more(database: Runs, keys: Collection[str], direction: Direction, scope: Scope) -> set[str]:

@@ -111,3 +111,19 @@ def test_walks_survive_cycles(gateway, ask, direction):
 def test_a_walk_starts_from_a_name_an_id_or_a_marquez_node_id(pipeline, ask):
     expected = ask.lineage(job="K")
     assert ask.lineage(of={"id": ask.job("K", "id")}) == ask.lineage(of={"nodeId": "job:ns:K"}) == expected
+
+
+@pytest.mark.parametrize("direction", ["DOWNSTREAM", "ANY"])
+@pytest.mark.parametrize("start", ["hub", "source"])
+def test_a_walk_cut_short_at_a_hub_keeps_its_first_readers_by_name(gateway, ask, direction, start):
+    readers = [f"reader{number:02}" for number in range(40)]
+    gateway.send(
+        run("write").reads("source").writes("hub"),
+        *(run(name).reads("hub").writes(f"copy of {name}") for name in reversed(readers)),
+    )
+    gateway.query('mutation { deleteJob(job: {namespace: "ns", name: "reader01"}) { id } }')
+    graph = ask.lineage(start, direction=direction, limit=6)
+    before = {"source", "write", "hub"} if start == "source" else {"hub"}
+    assert set(graph.depths) == before | set([readers[0], *readers[2:]][: 6 - len(before)])
+    assert {("hub", name) for name in graph.depths if name in readers} <= graph.edges
+    assert graph.truncated

@@ -33,7 +33,7 @@ def _columns_of(column: str, dataset: str) -> str:
 
 @cache
 def _statement(past: bool) -> str:
-    """Each part is a CALL of its own: in a nested one, DISTINCT would compare the outer lists for each row."""
+    """Each part is a CALL of its own: in a nested one, DISTINCT compares the outer lists for each row."""
     scope = Scope(0 if past else None)
     link, feeds = scope.types("DERIVES", "INFLUENCES"), scope.types("FEEDS")
 

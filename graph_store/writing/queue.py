@@ -119,15 +119,20 @@ class Writer:
             stored = await self._attempt([event])
             if not isinstance(stored, Exception):
                 return stored[0]
-            if isinstance(stored, Neo4jError) and failure_of(stored) in (Failure.REFUSED, Failure.TOO_LARGE):
+            error = stored
+            if _is_refusal(error):
                 break
-        return _verdict(stored, undisturbed and await self._is_neo4j_idle())
+        return _verdict(error, undisturbed and await self._is_neo4j_idle())
 
     async def _is_neo4j_idle(self) -> bool:
         try:
             return bool(await self._database.write(lambda transaction: transaction.run(_TRANSACTIONS)) == 1)
         except (Neo4jError, OutOfMemory):
             return False
+
+
+def _is_refusal(error: Exception) -> bool:
+    return isinstance(error, Neo4jError) and failure_of(error) in (Failure.REFUSED, Failure.TOO_LARGE)
 
 
 def _verdict(error: Exception, undisturbed: bool) -> GatewayError:
@@ -141,7 +146,7 @@ def _verdict(error: Exception, undisturbed: bool) -> GatewayError:
     if isinstance(error, Neo4jError):
         # Its message may quote the event, so only the code is logged.
         log.error("Neo4j did not store an event: %s", error.code)
-        if failure_of(error) in (Failure.REFUSED, Failure.TOO_LARGE):
+        if _is_refusal(error):
             return BadInput(f"Neo4j refused the event ({error.code}).")
         return Unavailable(f"Neo4j failed to store the event ({error.code}). Try again shortly.")
     log.error("An event could not be stored.", exc_info=error)

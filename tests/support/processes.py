@@ -28,9 +28,10 @@ def finished(*arguments, **variables):
 
 
 def eventually(condition, seconds=60):
-    """The condition's value, once it is true or the time is up."""
+    """The condition's value, once something in the background has made it true."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()) and time.monotonic() < deadline:
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It did not happen."
         time.sleep(0.05)
     return value
 

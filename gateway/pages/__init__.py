@@ -1,4 +1,4 @@
-"""What the gateway serves to browsers: GraphiQL, and the files under /static/."""
+"""What the gateway serves to browsers: the viewer, GraphiQL, and the files under /static/."""
 
 from gateway.pages.files import routes
 from gateway.pages.html import graphiql_page, page

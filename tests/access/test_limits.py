@@ -10,8 +10,8 @@ import pytest
 from gateway.http import connections
 from graph_store.reading import history
 from tests.support.events import ref, run
+from tests.support.processes import eventually
 from tests.support.raw_http import answer_on, begin_post, connection_to
-from tests.support.subscriber import eventually
 
 ONE, BATCH = "/api/v1/lineage", "/api/v1/lineage/batch"
 INGEST = "mutation ($events: [JSON!]!) { ingestEvents(events: $events) { accepted rejected { index } } }"

@@ -13,7 +13,7 @@ from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 
 from gateway.access import oidc
 from tests.support.gateway import Client
-from tests.support.subscriber import eventually
+from tests.support.processes import eventually
 
 RSA = rsa.generate_private_key(65537, 2048)
 CURVE = ec.generate_private_key(ec.SECP256R1())

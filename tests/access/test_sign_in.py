@@ -14,7 +14,8 @@ from graph_store.errors import BadInput, Conflict, NotFound, SetupError
 from graph_store.model.keys import now
 from tests.support.events import run
 from tests.support.gateway import Client
-from tests.support.subscriber import eventually, socket_to
+from tests.support.processes import eventually
+from tests.support.subscriber import socket_to
 
 VIEWER = "{ viewer { name role } }"
 ADMIN_TOKEN = "0123456789abcdef" * 2

@@ -13,7 +13,8 @@ from gateway import transitions
 from gateway.openlineage.events import read_event
 from graph_store.writing.batch import store_events
 from tests.support.events import at, dataset, ref, run
-from tests.support.subscriber import TRANSITIONS, eventually, socket_to
+from tests.support.processes import eventually
+from tests.support.subscriber import TRANSITIONS, socket_to
 
 
 def wait_for_subscribers(gateway, count):

@@ -22,8 +22,8 @@ from graph_store.embedded import running_address
 from graph_store.migrations import FORMAT
 from tests.support.events import run
 from tests.support.gateway import Client
+from tests.support.processes import eventually
 from tests.support.raw_http import answer_on, begin_post, connection_to
-from tests.support.subscriber import eventually
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = sorted(CHECKOUT.glob("gateway/pages/static/examples/*.graphql"))

@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +12,7 @@ from gateway.sweeper import sweep_forever
 from graph_store.retention import selection
 from graph_store.retention.sweep import _Sweeping, sweep_if_due
 from tests.support.events import dataset, run
+from tests.support.processes import eventually
 from tests.support.retention import Keeper, ago, of_job
 
 SWEEPS = "{ retentionSweeps { nodes { runCount finishedAt } } }"
@@ -33,13 +33,6 @@ def prompt(start_gateway):
 
 def tick(gateway, lease=60):
     gateway.call(sweep_if_due(gateway.service.database, 0, lease))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """A plain client of graphql-transport-ws."""
 
 import json
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -11,15 +10,6 @@ from websockets.sync.client import connect
 TRANSITIONS = """subscription ($filter: RunFilter, $after: String) {
   runTransitions(filter: $filter, after: $after) { cursor state at run { runId job { name } } }
 }"""
-
-
-def eventually(condition, seconds=30):
-    """Waits for something that happens in the background, and returns it."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "It did not happen."
-        time.sleep(0.02)
-    return result
 
 
 class Socket:

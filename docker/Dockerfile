@@ -5,8 +5,10 @@ WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY gateway gateway
 COPY graph_store graph_store
+# py-rattler only fetches Java, and is almost a third of the whole.
 RUN python -m venv --without-pip /opt/gateway \
  && pip --python /opt/gateway/bin/python install --no-cache-dir . \
+ && pip --python /opt/gateway/bin/python uninstall --yes py-rattler \
  && GATEWAY_CACHE_DIR=/opt/gateway/cache /opt/gateway/bin/lineage-gateway fetch --browser-only
 
 FROM python:3.11-slim

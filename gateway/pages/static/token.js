@@ -40,7 +40,7 @@ function showDialog() {
         <input type="password" autocomplete="off" required pattern="\\s*(Bearer )?[!-~]+\\s*"
                title="A token has no spaces or accents.">
       </label>
-      <button value="given">Sign in</button>
+      <button class="primary" value="given">Sign in</button>
       <button value="" formnovalidate>Cancel</button>
     </form>`;
   dialog.querySelector("strong").textContent = sessionStorage.getItem(KEY)

@@ -30,7 +30,7 @@ export function Failure({ error, retry = refresh }) {
   );
 }
 
-export function Loading() {
+function Loading() {
   return h(
     "div.loading",
     { role: "status", "aria-label": "Loading", "aria-busy": true },

@@ -106,7 +106,7 @@ function RunPage({ run }) {
     ),
     errorMessage && h(Panel, { title: "Error" }, h("pre.error", errorMessage)),
     inputs.length + outputs.length > 0 &&
-      h("div.pair", accesses("Read", READS, inputs), accesses("Wrote", WRITES, outputs)),
+      h("div.pair", accesses("Inputs", READS, inputs), accesses("Outputs", WRITES, outputs)),
     run.children.nodes.length > 0 && h(Panel, { title: "Runs under it" }, h(Pages, children, gantt)),
     sql && h(Panel, { title: "SQL" }, h(Code, { text: sql, language: "sql" })),
     Object.keys(run.facets).length > 0 && h(Panel, { title: "Facets" }, facetList(run.facets)),

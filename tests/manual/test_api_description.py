@@ -4,9 +4,7 @@ import pytest
 
 @pytest.fixture
 def served(gateway):
-    return graphql.build_client_schema(
-        gateway.query(graphql.get_introspection_query())
-    )
+    return graphql.build_client_schema(gateway.query(graphql.get_introspection_query()))
 
 
 def test_every_type_field_and_argument_has_a_description(served):

@@ -1,6 +1,10 @@
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
+import graphql
+
+from gateway.samples import demo
 from gateway.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -19,3 +23,22 @@ def test_links_between_the_docs_lead_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def operations(page):
+    blocks = re.findall(r"```graphql\n(.*?)```", page.read_text(), re.DOTALL)
+    return [graphql.print_ast(each) for block in blocks for each in graphql.parse(block).definitions]
+
+
+def test_every_operation_in_the_docs_is_valid():
+    served = graphql.build_schema((ROOT / "schema.graphql").read_text())
+    for page in ROOT.glob("docs/*.md"):
+        for operation in operations(page):
+            assert graphql.validate(served, graphql.parse(operation)) == [], page.name
+
+
+def test_the_operations_on_deleting_run_on_the_demo(gateway):
+    gateway.send(demo.events(datetime.now(UTC)))
+    answers = [gateway.query(operation) for operation in operations(ROOT / "docs/deleting.md")]
+    assert answers[0]["deleteDataset"]["deletedAt"]
+    assert answers[-1]["applyRetention"]["runCount"] == answers[1]["retentionPreview"]["runs"]["totalCount"]

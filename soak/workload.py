@@ -21,7 +21,8 @@ _TANGLED_RUNS = 60
 def kept_events(total: int, seed: int) -> list[Json]:
     """Pipelines in time order, and strewn among them a history in which everything collides."""
     random = Random(seed)
-    tangled = history(seed, runs=min(_TANGLED_RUNS, total // 50))
+    told = history(seed, runs=min(_TANGLED_RUNS, total // 50))
+    tangled = [event for number, event in enumerate(told) if event not in told[:number]]
     events = list(islice(_pipelines(4 + total // _EVENTS_PER_JOB, random), total - len(tangled)))
     for event in tangled:
         events.insert(random.randrange(len(events)), event)

@@ -7,7 +7,7 @@ run: .venv/installed
 	@exec $(BIN)/lineage-gateway serve --demo
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-producers: .venv/installed-test .venv-spark/installed .venv-dbt/installed .venv-airflow/installed
 	$(BIN)/pytest examples/tests --timeout 900

@@ -28,7 +28,9 @@ async def sweep_now(database: Database, terms: Terms, lease_seconds: float, star
     lease = await database.write(
         lambda transaction: Lease.open(transaction, terms, lease_seconds, started_by)
     )
-    return await _Sweeping(database, lease).run()
+    sweep = await _Sweeping(database, lease).run()
+    assert sweep, "one that was asked for is always recorded"
+    return sweep
 
 
 async def sweep_if_due(database: Database, interval_seconds: float, lease_seconds: float) -> Sweep | None:
@@ -69,7 +71,8 @@ class _Sweeping:
         self._revision = 0
         self._tally = Tally()
 
-    async def run(self) -> Sweep:
+    async def run(self) -> Sweep | None:
+        """A scheduled sweep that took nothing leaves no record."""
         with suppress(LeaseLost):
             await self._each_chunk(DATASET, self._sweep_datasets)
             await self._each_chunk(JOB, self._sweep_jobs)
@@ -78,7 +81,7 @@ class _Sweeping:
                 await self._each_chunk(DATASET, self._tidy)
                 await self._each_chunk(JOB, self._tidy)
             await self._database.write(self._lease.close)
-        return (await sweeps(self._leader, [self._lease.key]))[self._lease.key]
+        return (await sweeps(self._leader, [self._lease.key])).get(self._lease.key)
 
     async def _each_chunk(self, kind: str, work: Callable[[Sequence[Subject]], Awaitable[None]]) -> None:
         after: str | None = ""

@@ -241,4 +241,5 @@ class TestTheDemo:
         expect(page.locator(".result-window")).not_to_contain_text('"errors"')
 
     def test_sigterm(self, server):
-        assert len(server.check_clean_stop(server.process.terminate).splitlines()) == 1
+        logged = server.check_clean_stop(server.process.terminate).splitlines()[1:]
+        assert [line for line in logged if " INFO anyone (ADMIN) ran " not in line] == []

@@ -11,9 +11,7 @@ from gateway.service import Service
 from graph_store.errors import GatewayError, Unavailable
 from graph_store.model.events import Event, Outcome
 from graph_store.writing.queue import BATCH_BYTES, BATCH_EVENTS, Result
-
-# Reading lets other requests in after this many bytes of events, about every two milliseconds.
-_TURN_BYTES = 100_000
+from graph_store.writing.turns import taking_turns
 
 
 @dataclass
@@ -44,7 +42,7 @@ async def ingest(service: Service, documents: Iterable[object]) -> Report:
     report = Report()
     storing: deque[tuple[list[int], asyncio.Future[list[Result]]]] = deque()
     batch: dict[int, Event] = {}
-    size = turn = 0
+    size = 0
 
     async def settle(leaving: int) -> None:
         while len(storing) > leaving:
@@ -52,23 +50,18 @@ async def ingest(service: Service, documents: Iterable[object]) -> Report:
             for index, result in zip(indexes, await results, strict=True):
                 report.count(index, result)
 
-    for index, document in enumerate(documents):
+    async for index, document in taking_turns(enumerate(documents)):
         try:
             batch[index] = event = read_event(document, service.settings)
             size += len(event.payload)
-            turn += len(event.payload)
         except GatewayError as error:
             # A copy, as the error's traceback and cause hold on to the event.
             report.count(index, type(error)(*error.args))
             metrics.EVENTS["rejected"].inc()
-            turn += _TURN_BYTES // 100
         if len(batch) == BATCH_EVENTS or size >= BATCH_BYTES:
             storing.append((list(batch), service.submit(list(batch.values()))))
             batch, size = {}, 0
             await settle(leaving=1)
-        if turn >= _TURN_BYTES:
-            turn = 0
-            await asyncio.sleep(0)
     if batch:
         storing.append((list(batch), service.submit(list(batch.values()))))
     await settle(leaving=0)

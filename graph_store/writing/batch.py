@@ -1,6 +1,5 @@
 """Stores a batch of events in one transaction: lock and read what they name, fold them in, write."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,9 +14,7 @@ from graph_store.writing.catalog import LOCK, Entry
 from graph_store.writing.changes import Changes
 from graph_store.writing.effects import Footprint, apply_effects
 from graph_store.writing.revival import HIDDEN_NAMESPACES
-
-# Folding lets queries in after this many events, about every two milliseconds.
-_TURN = 32
+from graph_store.writing.turns import taking_turns
 
 # Importing `entities` keeps the reads after the locks.
 _LOAD = f"""
@@ -43,11 +40,7 @@ async def store_events(transaction: Transaction, events: Sequence[Event]) -> lis
     await changes.catalog.adopt(keys, entities)
     runs = [codec.unpack(state, Run) for state in states]
     fold = _Fold(changes, set(stored), {run.key: run for run in runs}, {}, [])
-    outcomes = []
-    for number, event in enumerate(events, 1):
-        outcomes.append(fold.take(event))
-        if number % _TURN == 0:
-            await asyncio.sleep(0)
+    outcomes = [fold.take(event) async for event in taking_turns(events)]
     await apply_effects(
         changes, [(fold.runs[key], was) for key, was in fold.changed.items()], fold.declarations
     )

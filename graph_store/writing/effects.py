@@ -1,6 +1,5 @@
 """What changed runs and new declarations mean for lists, versions and ledgers."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -20,10 +19,9 @@ from graph_store.model.versions import (
     versions_of_run,
 )
 from graph_store.writing.changes import Changes
+from graph_store.writing.turns import taking_turns
 
 Explicit = Mapping[str, list[LineageEntry]]
-
-_TURN = 16
 
 
 @dataclass(slots=True)
@@ -62,10 +60,8 @@ async def apply_effects(
     explicit = await changes.history.meanings(blobs, list[LineageEntry])
     # A run's last event need not repeat the outputs that its earlier ones named.
     await changes.catalog.lock(name for run, _ in runs for name in run.report.outputs)
-    for number, (run, before) in enumerate(runs, 1):
+    async for run, before in taking_turns(runs):
         _apply_run(changes, run, before, explicit)
-        if number % _TURN == 0:
-            await asyncio.sleep(0)
     for event, report in zip(declarations, reports, strict=True):
         _apply_declaration(changes, event, report, explicit)
 

@@ -13,6 +13,7 @@ from graph_store.model.runs import Run
 from graph_store.model.statistics import Figures
 from graph_store.model.versions import JobVersion, Version
 from graph_store.writing.catalog import SAVE, Entry
+from graph_store.writing.turns import taking_turns
 
 T = TypeVar("T")
 
@@ -145,7 +146,9 @@ class History:
         """What these blobs say, from this batch's events where they have them."""
         wanted = set(keys)
         at_hand = {
-            key: read() for key in wanted if key in self._facets and (read := self._facets[key].meaning)
+            key: read()
+            async for key in taking_turns(wanted)
+            if key in self._facets and (read := self._facets[key].meaning)
         }
         return at_hand | await meanings(self._transaction, wanted - at_hand.keys(), type_)  # type: ignore[return-value]
 

@@ -8,6 +8,7 @@ from graph_store.model.keys import encode_time
 from graph_store.model.ledger import Amendment, Ledger, Page, Periods, Revision
 from graph_store.writing.catalog import Catalog
 from graph_store.writing.history import History
+from graph_store.writing.turns import taking_turns
 
 Shifts = dict[str, list[tuple[int, int, Periods]]]
 
@@ -37,7 +38,9 @@ async def revise_ledgers(
     loaded: Mapping[str, list[Page]] = {owner: [] for owner in revisions}
     count = 2
     while wanted := [
-        [owner, encode_time(at)] for owner, pages in loaded.items() for at in revisions[owner].advance(pages)
+        [owner, encode_time(at)]
+        async for owner, pages in taking_turns(loaded.items())
+        for at in revisions[owner].advance(pages)
     ]:
         loaded = defaultdict(list)
         for owner, state in await catalog.transaction.run(_PAGES, wanted=wanted, count=count):
@@ -45,7 +48,7 @@ async def revise_ledgers(
         assert loaded.keys() == {owner for owner, _ in wanted}, "a ledger's pages cover all its time"
         count *= 4
     shifts: Shifts = {}
-    for owner, revision in revisions.items():
+    async for owner, revision in taking_turns(revisions.items()):
         for page in revision.finish():
             history.save_page(owner, page)
         entry = catalog.entries[owner]

@@ -11,6 +11,7 @@ from graph_store.model.ledger import is_current, spliced
 from graph_store.writing.catalog import Catalog
 from graph_store.writing.history import History
 from graph_store.writing.ledgers import Shifts
+from graph_store.writing.turns import taking_turns
 from graph_store.writing.wiring import HeldClaim, unwire, wire
 
 _PERIODS = "UNWIND $keys AS key MATCH (c:Claim {key: key}) RETURN collect([key, c.periods])"
@@ -90,4 +91,4 @@ async def _contents(history: History, claims: Mapping[str, Flow | MappingSource]
         parts += [lineages[claim.column_lineage]] if claim.column_lineage in lineages else []
         return column_mapping(claim.output, parts, schemas.get(claim.schema or "", ()))
 
-    return {key: content(claim) for key, claim in claims.items()}
+    return {key: content(claim) async for key, claim in taking_turns(claims.items())}

@@ -9,6 +9,7 @@ from graph_store.model.facts import DatasetFacts, JobFacts
 from graph_store.model.keys import JOB, MOMENT_WIDTH, Ref, label_list, namespace_key, sort_key
 from graph_store.writing.catalog import Catalog, Entry
 from graph_store.writing.history import History
+from graph_store.writing.turns import taking_turns
 
 # In `inNamespace`, this takes the place of the kind for a name that only column lineage gives.
 _UNLISTED = "x"
@@ -57,7 +58,11 @@ async def relist(catalog: Catalog, history: History) -> None:
             [key := namespace_key(name), name, sort_key(Ref(key, "", name))] for name in namespaces
         ),
         blank=blank,
-        entities=[row for group in groups for row in _rows(group, schemas.get(_schema(group), ()))],
+        entities=[
+            row
+            async for group in taking_turns(groups)
+            for row in _rows(group, schemas.get(_schema(group), ()))
+        ],
     )
     for key in blank:
         del catalog.entries[key]

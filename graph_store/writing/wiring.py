@@ -20,6 +20,7 @@ from graph_store.model.events import Transformation
 from graph_store.model.keys import JOB, column_key, sort_key
 from graph_store.model.ledger import Periods, is_current
 from graph_store.writing.catalog import Catalog
+from graph_store.writing.turns import taking_turns
 
 _ERAS = {True: "", False: "PAST_"}
 
@@ -121,7 +122,7 @@ async def wire(catalog: Catalog, claims: list[HeldClaim]) -> None:
     for current, era in _ERAS.items():
         if chosen := [held for held in claims if is_current(held.periods) == current]:
             rows = _Rows(catalog)
-            for held in chosen:
+            async for held in taking_turns(chosen):
                 rows.add(held)
             await catalog.transaction.run(_WIRE.format(era=era), **rows.parameters())
 

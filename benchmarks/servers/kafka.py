@@ -6,10 +6,12 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from typing import Self
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
 
 from benchmarks.servers.process import Process, free_port
 from graph_store.embedded import Cache, Pins
@@ -48,10 +50,14 @@ class Kafka:
         }
         file = folder / "kafka.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
-        java = [cache.java(), *_JVM_OPTIONS, "-cp", os.pathsep.join(map(str, cache.jars(_PINS)))]
-        formatting = [*java, "kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", file]
+        java = [str(cache.java()), *_JVM_OPTIONS, "-cp", os.pathsep.join(map(str, cache.jars(_PINS)))]
+        formatting = [*java, "kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", str(file)]
         subprocess.run(formatting, check=True, capture_output=True)
-        self._client = {"bootstrap.servers": self.servers, "log_level": 0, "reconnect.backoff.max.ms": 200}
+        self._client: dict[str, Any] = {
+            "bootstrap.servers": self.servers,
+            "log_level": 0,
+            "reconnect.backoff.max.ms": 200,
+        }
         self._admin = AdminClient(self._client)
         self._process = Process([*java, "kafka.Kafka", file], folder / "Kafka.log", self._answers)
 

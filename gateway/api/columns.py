@@ -39,8 +39,8 @@ class Column(Node):
     name: str = about("Nested fields are joined with dots.")
     field: strawberry.Private[Field | None]  # None until it is looked up in the schema
 
-    @strawberry.field(description="Opaque, and the same in every installation.")
-    def id(self) -> strawberry.ID:  # type: ignore[misc]
+    @strawberry.field(description="Opaque, and the same in every installation.")  # type: ignore[misc]
+    def id(self) -> strawberry.ID:
         return column_id(self.dataset.id + self.name)
 
     @batched(description="Its type in the current schema.")

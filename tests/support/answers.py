@@ -91,7 +91,9 @@ def differences(expected, actual, path=""):
 
 def _whole_list(gateway, name, selection, page_size=20):
     document = f"""query ($after: String) {{
-      {name}(first: {page_size}, after: $after) {{ nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }}
+      {name}(first: {page_size}, after: $after) {{
+        nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }}
+      }}
     }}"""
     nodes, after = [], None
     while True:

@@ -6,8 +6,7 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
-from typing import Self
+from typing import Any, Self
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient

@@ -7,7 +7,7 @@ run: .venv/installed
 	@exec $(BIN)/lineage-gateway serve --demo
 
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-producers: .venv/installed-test .venv-spark/installed .venv-dbt/installed .venv-airflow/installed
 	$(BIN)/pytest examples/tests --timeout 900

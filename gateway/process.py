@@ -14,7 +14,9 @@ from graph_store.errors import SetupError
 @contextmanager
 def stopping_on_sigterm() -> Iterator[None]:
     """SIGTERM unwinds as Ctrl-C does, so that the private Neo4j is stopped too."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, as a process that a script starts in the background inherits ignoring it.
+    for number in signal.SIGTERM, signal.SIGINT:
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
 

@@ -20,6 +20,7 @@ from soak.workload import Json
 from tests.support import answers
 from tests.support.gateway import Client
 from tests.support.histories import moments
+from tests.support.processes import eventually
 
 _STALL_SECONDS = 600
 _PRODUCERS = 8
@@ -67,6 +68,8 @@ def run_trial(
         callers = Callers([gateway.url for gateway in deployment.gateways], seed)
         callers.start(_PRODUCERS, workload.queries(), workload.removals())
         try:
+            # Otherwise a short run's faults can come before there is anything to delete or sweep.
+            eventually(lambda: "applyRetention" in callers.record.operations, _STALL_SECONDS)
             _load_under_faults(deployment, callers, sent, chosen, Random(seed))
         finally:
             callers.stop()

@@ -39,6 +39,7 @@ def test_every_operation_in_the_docs_is_valid():
 
 def test_the_operations_on_deleting_run_on_the_demo(gateway):
     gateway.send(demo.events(datetime.now(UTC)))
-    answers = [gateway.query(operation) for operation in operations(ROOT / "docs/deleting.md")]
-    assert answers[0]["deleteDataset"]["deletedAt"]
-    assert answers[-1]["applyRetention"]["runCount"] == answers[1]["retentionPreview"]["runs"]["totalCount"]
+    *others, purge = operations(ROOT / "docs/deleting.md")
+    deleted, preview, _, applied = map(gateway.query, others)
+    assert applied["applyRetention"]["runCount"] == preview["retentionPreview"]["runs"]["totalCount"]
+    assert gateway.query(purge, id=deleted["deleteDataset"]["id"]) == {"purge": True}

@@ -11,6 +11,9 @@ JVM_OPTIONS = [
     "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
     "-Dfile.encoding=UTF-8",
     "-XX:+ExitOnOutOfMemoryError",
+    # Verifying bytecode slows each start, and the jars have been checked by SHA-256 already.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
     # Of the collectors, only G1 gives memory back while the server is idle.
     "-XX:+UseG1GC",
     "-Xms64m",

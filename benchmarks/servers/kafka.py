@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
@@ -61,10 +61,13 @@ class Kafka:
         self._process = Process([*java, "kafka.Kafka", file], folder / "Kafka.log", self._answers)
 
     def _answers(self) -> bool:
+        """The groups' coordinator starts only when it is first asked for, and refuses all until it has."""
+        groups = [ConsumerGroupTopicPartitions("none")]
         try:
-            return bool(self._admin.list_topics(timeout=1).brokers)
+            self._admin.list_consumer_group_offsets(groups, request_timeout=1)["none"].result()
         except KafkaException:
             return False
+        return True
 
     def create_topic(self, name: str, partitions: int = 1) -> None:
         self._admin.create_topics([NewTopic(name, partitions)])[name].result()

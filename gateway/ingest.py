@@ -50,7 +50,7 @@ async def ingest(service: Service, documents: Iterable[object]) -> Report:
             for index, result in zip(indexes, await results, strict=True):
                 report.count(index, result)
 
-    async for index, document in taking_turns(enumerate(documents)):
+    async for index, document in taking_turns(enumerate(documents), only_while=service.writer.lull):
         try:
             batch[index] = event = read_event(document, service.settings)
             size += len(event.payload)

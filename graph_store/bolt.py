@@ -57,8 +57,11 @@ class Connection:
     def commit(self) -> None:
         self._bolt.commit(**self._hooks)
 
-    async def flush(self) -> None:
+    async def send(self) -> None:
         await self._bolt.send_all()
+
+    async def flush(self) -> None:
+        await self.send()
         await self._bolt.fetch_all()
 
 

@@ -47,6 +47,10 @@ class Transaction:
         """Saves a round trip: it goes just ahead of the next statement or the commit, and fails with it."""
         self._queue(statement, parameters)
 
+    async def send(self) -> None:
+        """Has Neo4j start on what was deferred, while the caller works out what follows."""
+        await self._connection.send()
+
     def _queue(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
         self._database.statements += 1
         return self._connection.run(*prepared(statement, parameters))

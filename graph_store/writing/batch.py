@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 from graph_store import codec
 from graph_store.database import Database, Transaction
@@ -16,6 +17,9 @@ from graph_store.writing.effects import Footprint, apply_effects
 from graph_store.writing.revival import HIDDEN_NAMESPACES
 from graph_store.writing.turns import taking_turns
 
+# From this many events, Neo4j stores them raw while their effects are being worked out.
+_WORTH_A_HEAD_START = 50
+
 # Importing `entities` keeps the reads after the locks.
 _LOAD = f"""
 {LOCK}
@@ -28,72 +32,41 @@ RETURN [entities, runs, stored, hiddenNamespaces]
 """
 
 
-async def store_events(transaction: Transaction, events: Sequence[Event]) -> list[Outcome]:
-    changes = Changes(transaction)
-    keys = sorted({ref.key for event in events for ref in _names(event)})
-    entities, states, stored, changes.hidden_namespaces = await transaction.run(
-        _LOAD,
-        keys=keys,
-        runs=list({key for event in events for key in _runs(event)}),
-        stamps=[event.stamp for event in events],
-    )
-    await changes.catalog.adopt(keys, entities)
-    runs = [codec.unpack(state, Run) for state in states]
-    fold = _Fold(changes, set(stored), {run.key: run for run in runs}, {}, [])
-    outcomes = [fold.take(event) async for event in taking_turns(events)]
-    await apply_effects(
-        changes, [(fold.runs[key], was) for key, was in fold.changed.items()], fold.declarations
-    )
-    await changes.write()
-    return outcomes
-
-
-class _Rehearsed(Exception):
-    pass
-
-
-async def rehearse(database: Database, event: Event) -> None:
-    """Runs all the statements that storing it would, and rolls them back."""
-
-    async def work(transaction: Transaction) -> None:
-        await store_events(transaction, [event])
-        await transaction.run("RETURN 1")  # sends what was deferred
-        raise _Rehearsed
-
-    with suppress(_Rehearsed):
-        await database.write(work)
-
-
-def _names(event: Event) -> Iterator[Ref]:
-    yield event.owner
-    if event.run and event.run.parent:
-        yield event.run.parent[0]
-    if explicit := event.job_facets.get("lineage"):
-        yield from explicit.names
-    for mention in event.mentions:
-        yield mention.ref
-        for alias, _ in mention.symlinks:
-            yield alias
-        for facet in mention.facets.values():
-            yield from facet.names
-
-
-def _runs(event: Event) -> Iterator[str]:
-    if event.run:
-        yield event.run.key
-        if parent := event.run.parent:
-            yield run_key(parent[0].key, parent[1])
-
-
 @dataclass
-class _Fold:
+class Batch:
+    events: Sequence[Event]
     changes: Changes
-    stored: set[str]
+    stored: set[str]  # stamps
     runs: dict[str, Run]
-    changed: dict[str, Footprint]  # of each changed run, as it was stored
-    declarations: list[Event]
+    changed: dict[str, Footprint] = field(default_factory=dict)  # of each changed run, as it was stored
+    declarations: list[Event] = field(default_factory=list)
 
-    def take(self, event: Event) -> Outcome:
+    @classmethod
+    async def load(cls, transaction: Transaction, events: Sequence[Event]) -> Self:
+        changes = Changes(transaction)
+        keys = sorted({ref.key for event in events for ref in _names(event)})
+        entities, states, stored, changes.hidden_namespaces = await transaction.run(
+            _LOAD,
+            keys=keys,
+            runs=list({key for event in events for key in _runs(event)}),
+            stamps=[event.stamp for event in events],
+        )
+        await changes.catalog.adopt(keys, entities)
+        runs = [codec.unpack(state, Run) for state in states]
+        return cls(events, changes, set(stored), {run.key: run for run in runs})
+
+    async def store(self) -> list[Outcome]:
+        changes = self.changes
+        outcomes = [self._take(event) async for event in taking_turns(self.events)]
+        if len(self.events) >= _WORTH_A_HEAD_START:
+            await changes.history.write([])
+            await changes.catalog.transaction.send()
+        runs = [(self.runs[key], was) for key, was in self.changed.items()]
+        await apply_effects(changes, runs, self.declarations)
+        await changes.write()
+        return outcomes
+
+    def _take(self, event: Event) -> Outcome:
         if event.stamp in self.stored:
             return Outcome.DUPLICATE
         run = self.runs.get(event.run.key) if event.run else None
@@ -180,3 +153,40 @@ class _Fold:
         for name, facet in facets.items():
             if blob := blob_key(entry.key, facet):
                 self.changes.history.add_blob(blob, facet, stored=entry.facts.blob(name) == blob)
+
+
+def _names(event: Event) -> Iterator[Ref]:
+    yield event.owner
+    if event.run and event.run.parent:
+        yield event.run.parent[0]
+    if explicit := event.job_facets.get("lineage"):
+        yield from explicit.names
+    for mention in event.mentions:
+        yield mention.ref
+        for alias, _ in mention.symlinks:
+            yield alias
+        for facet in mention.facets.values():
+            yield from facet.names
+
+
+def _runs(event: Event) -> Iterator[str]:
+    if event.run:
+        yield event.run.key
+        if parent := event.run.parent:
+            yield run_key(parent[0].key, parent[1])
+
+
+class _Rehearsed(Exception):
+    pass
+
+
+async def rehearse(database: Database, event: Event) -> None:
+    """Runs all the statements that storing it would, and rolls them back."""
+
+    async def work(transaction: Transaction) -> None:
+        await (await Batch.load(transaction, [event])).store()
+        await transaction.run("RETURN 1")  # sends what was deferred
+        raise _Rehearsed
+
+    with suppress(_Rehearsed):
+        await database.write(work)

@@ -73,6 +73,8 @@ async def shift_claims(
     if rows := [[key, after[key]] for key in before if after[key] != before[key]]:
         await catalog.transaction.run(_SET_PERIODS, rows=rows)
     new = {key: reported[key] for key in after if key not in before and after[key] and key in reported}
+    if new:
+        await catalog.transaction.send()
     contents = await _contents(history, new) | {held.key: held.claim for held in claims}
     await wire(catalog, [HeldClaim(key, claim, after[key]) for key, claim in contents.items() if after[key]])
 

@@ -48,11 +48,12 @@ async def relist(catalog: Catalog, history: History) -> None:
     blank = [key for key, entry in catalog.entries.items() if entry.ref is None]
     if not groups and not blank:
         return
+    await catalog.transaction.send()
     namespaces = {
         entry.ref.namespace for group in groups if group[0].view.is_listed for entry in group if entry.ref
     }
     schemas = await history.meanings(filter(None, map(_schema, groups)), list[Field])
-    await catalog.transaction.run(
+    catalog.transaction.defer(
         _RELIST,
         namespaces=sorted(
             [key := namespace_key(name), name, sort_key(Ref(key, "", name))] for name in namespaces

@@ -10,11 +10,11 @@ from itertools import repeat
 
 from neo4j.exceptions import Neo4jError
 
-from graph_store.database import Database, OutOfMemory
+from graph_store.database import Database, OutOfMemory, Transaction
 from graph_store.errors import BadInput, GatewayError, Unavailable
 from graph_store.failures import Failure, failure_of
 from graph_store.model.events import Event, Outcome
-from graph_store.writing.batch import store_events
+from graph_store.writing.batch import Batch
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,9 @@ class Writer:
         self._waiting: deque[_Request] = deque()
         self._draining: asyncio.Task[None] | None = None
         self.queued = 0
+        # Set unless a batch is being folded. Reading the next batch only then keeps Neo4j and us both busy.
+        self.lull = asyncio.Event()
+        self.lull.set()
 
     def submit(self, events: Sequence[Event]) -> asyncio.Future[list[Result]]:
         """Queues up to a batch of events. Each result is how its event was stored, or why it was not."""
@@ -102,13 +105,21 @@ class Writer:
 
     async def _attempt(self, events: list[Event]) -> list[Outcome] | Exception:
         try:
-            return await self._database.write(partial(store_events, events=events), seconds=_BATCH_SECONDS)
+            return await self._database.write(partial(self._write, events=events), seconds=_BATCH_SECONDS)
         except OutOfMemory as error:
             return error
         except Unavailable:
             raise
         except Exception as error:
             return error
+
+    async def _write(self, transaction: Transaction, events: list[Event]) -> list[Outcome]:
+        batch = await Batch.load(transaction, events)
+        self.lull.clear()
+        try:
+            return await batch.store()
+        finally:
+            self.lull.set()
 
     async def _judge(self, event: Event) -> Result:
         """Producers never resend a rejected event, so it must fail every time, and by a fault of its own."""

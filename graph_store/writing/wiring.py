@@ -124,7 +124,7 @@ async def wire(catalog: Catalog, claims: list[HeldClaim]) -> None:
             rows = _Rows(catalog)
             async for held in taking_turns(chosen):
                 rows.add(held)
-            await catalog.transaction.run(_WIRE.format(era=era), **rows.parameters())
+            catalog.transaction.defer(_WIRE.format(era=era), **rows.parameters())
 
 
 @dataclass

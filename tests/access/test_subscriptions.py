@@ -11,7 +11,7 @@ from gql.transport.websockets import WebsocketsTransport
 
 from gateway import transitions
 from gateway.openlineage.events import read_event
-from graph_store.writing.batch import store_events
+from graph_store.writing.batch import Batch
 from tests.support.events import at, dataset, ref, run
 from tests.support.processes import eventually
 from tests.support.subscriber import TRANSITIONS, socket_to
@@ -100,7 +100,8 @@ def test_a_transaction_that_commits_after_a_later_one_is_not_missed(gateway):
     written, release = asyncio.Event(), asyncio.Event()
 
     async def store_slowly(transaction):
-        await store_events(transaction, [read_event(event("slow"), gateway.service.settings)])
+        batch = await Batch.load(transaction, [read_event(event("slow"), gateway.service.settings)])
+        await batch.store()
         await transaction.run("RETURN 1")
         written.set()
         await release.wait()

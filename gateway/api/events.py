@@ -18,7 +18,7 @@ from gateway.api.paging import Connection, connection
 from gateway.ingest import ingest
 from graph_store.errors import NotFound
 from graph_store.model.events import EventType
-from graph_store.model.keys import ALL_EVENTS, EVENT, JOB, TIME_WIDTH, ListOf, namespace_key, run_key, time_of
+from graph_store.model.keys import ALL_EVENTS, EVENT, JOB, TIME_WIDTH, ListOf, namespace_key, time_of
 from graph_store.reading import history
 
 _TYPES = {str(type_): type_.name for type_ in EventType}
@@ -77,17 +77,15 @@ class EventFilter:
     until: DateTime | None = about("Its time is before this.", default=None)
 
     async def listing(self, context: Context, order: SortOrder) -> history.EventList:
+        job, oldest_first = self.job.job_key if self.job else None, order is SortOrder.ASC
         groups = []
-        if self.run_id is not None and self.job:
-            groups.append([ListOf.RUN_EVENTS.of(run_key(self.job.job_key, self.run_id))])
-        elif self.run_id is not None:
-            found = await history.runs_with_id(context.database, self.run_id)
-            groups.append([ListOf.RUN_EVENTS.of(run.key) for run in found])
-        elif self.job:
-            groups.append([ListOf.OWN_EVENTS.of(self.job.job_key)])
         if self.namespace is not None:
             groups.append([ListOf.NAMESPACE_EVENTS.of(namespace_key(self.namespace))])
-        oldest_first = order is SortOrder.ASC
+        if self.run_id is not None:
+            found = await history.runs_with_id(context.database, self.run_id, job)
+            return history.EventList.of_runs(found, groups, self.since, self.until, oldest_first=oldest_first)
+        if job:
+            groups.insert(0, [ListOf.OWN_EVENTS.of(job)])
         return history.EventList.within(
             groups or [[ALL_EVENTS]], self.since, self.until, oldest_first=oldest_first
         )

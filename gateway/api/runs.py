@@ -19,7 +19,7 @@ from gateway.api.walks import Depth, Limit, check_size
 from graph_store.blobs import texts
 from graph_store.errors import BadInput
 from graph_store.model import runs as model
-from graph_store.model.keys import ListOf, dataset_ref, namespace_key, run_key
+from graph_store.model.keys import ListOf, dataset_ref, namespace_key
 from graph_store.model.runs import STATE_LISTS, RunState
 from graph_store.model.versions import job_version_of_run
 from graph_store.reading import history, run_walks
@@ -122,9 +122,7 @@ class Run(Node):
     async def events(
         runs: Sequence[Run], context: Context, first: First = 50, after: After = None
     ) -> list[Connection[event_types.Event]]:
-        listings = [
-            history.EventList.within([[ListOf.RUN_EVENTS.of(run.id)]], own_history=True) for run in runs
-        ]
+        listings = [history.EventList.of_runs([run.stored], own_history=True) for run in runs]
         return await connections(context, listings, first, after, event_types.Event.of)
 
     @batched(description="The runs that wrote the versions it read, and so on; nearest first.")
@@ -245,11 +243,8 @@ class RunQueries:
             Ref | None, argument("Needed only where two jobs have reported the same run id.")
         ] = None,
     ) -> Run | None:
-        if job:
-            keys = [run_key(job.job_key, run_id)]
-        else:
-            keys = [run.key for run in await history.runs_with_id(info.context.database, run_id)]
-        found = [run for run in await Run.visible(info.context, keys) if run]
+        stored = await history.runs_with_id(info.context.database, run_id, job.job_key if job else None)
+        found = [run for run in await Run.visible(info.context, [run.key for run in stored]) if run]
         if len(found) > 1:
             raise BadInput(f"{len(found)} jobs have reported the run id {run_id!r}. Say which with `job`.")
         return found[0] if found else None

@@ -37,6 +37,7 @@ FOREVER = 2**59
 
 # An index allows a key 8 KB, and a character takes up to four bytes.
 _INDEXED_LENGTH = 900
+_RUN_PREFIX_WIDTH = 7
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -59,7 +60,6 @@ class ListOf(StrEnum):
     READING_RUNS = "4"
     WRITING_RUNS = "5"
     SNAPSHOT_READERS = "6"
-    RUNS_WITH_ID = "7"
     MEASUREMENTS = "8"
     LABELLED = "9"
     OWN_EVENTS = "a"
@@ -102,7 +102,12 @@ def namespace_key(name: str) -> str:
 
 
 def run_key(job: str, run_id: str) -> str:
-    return key_of(RUN, job, run_id)
+    return run_id_prefix(run_id) + key_of(RUN, job, run_id)[_RUN_PREFIX_WIDTH:]
+
+
+def run_id_prefix(run_id: str) -> str:
+    """Starts the keys of all runs with this id, and of one in 16 million others, so finds them by it."""
+    return key_of(RUN, run_id)[:_RUN_PREFIX_WIDTH]
 
 
 def column_key(card: str) -> str:

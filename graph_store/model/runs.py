@@ -24,6 +24,7 @@ class RunState(StrEnum):
 
 STATE_LISTS = {state: ListOf.STATE_RUNS.of_text(state) for state in RunState}
 STREAMING_TYPES = ("STREAMING", "SERVICE")
+_HELD_EVENTS = 6
 _TERMINALS = {
     str(EventType.COMPLETE): RunState.COMPLETED,
     str(EventType.ABORT): RunState.ABORTED,
@@ -126,6 +127,18 @@ class Run(Struct, array_like=True, omit_defaults=True):
     nominal: Stamped[tuple[int | None, int | None]] | None = None
     dag_run: Stamped[str] | None = None
     error: Stamped[str] | None = None
+    # The stamps of its first few events to arrive. Only the rest need marks, in its list of events.
+    held_events: list[str] = []
+
+    @property
+    def may_have_marked_events(self) -> bool:
+        return len(self.held_events) == _HELD_EVENTS
+
+    def hold_event(self, stamp: str) -> bool:
+        """Says whether there was room for it."""
+        if room := not self.may_have_marked_events:
+            self.held_events.append(stamp)
+        return room
 
     def take(self, event: Event) -> None:
         assert event.run
@@ -208,7 +221,6 @@ class Run(Struct, array_like=True, omit_defaults=True):
             ListOf.JOB_RUNS.of(self.job),
             ListOf.NAMESPACE_RUNS.of(namespace),
             STATE_LISTS[self.state],
-            ListOf.RUNS_WITH_ID.of_text(self.run_id),
         ]
         if self.parent:
             lists.append(ListOf.CHILD_RUNS.of(self.parent_run))

@@ -8,9 +8,9 @@ from typing import ClassVar, Generic, Self, TypeVar
 from graph_store import codec
 from graph_store.allowance import inflated
 from graph_store.database import Runs
-from graph_store.model.keys import ALL_EVENTS, KEY_WIDTH, ListOf
+from graph_store.model.keys import ALL_EVENTS, KEY_WIDTH, ListOf, run_id_prefix, run_key
 from graph_store.model.runs import Run
-from graph_store.reading.paging import END, Page, bounds
+from graph_store.reading.paging import END, Page, around, bounds
 from graph_store.reading.scope import owner_visible, visible
 
 T = TypeVar("T")
@@ -30,11 +30,7 @@ WITH t.owner AS key, collect([stamp, t.payload]) AS payloads
 MATCH (e:Entity {{key: key}})
 RETURN collect([e.sample, payloads])
 """
-_RUNS_WITH_ID = f"""
-MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH $list
-MATCH (r:Run {{key: right(m.slot, {KEY_WIDTH})}})
-RETURN collect(r.state)
-"""
+_RUNS_WITH_ID = "MATCH (r:Run) USING INDEX r:Run(key) WHERE r.key STARTS WITH $prefix RETURN collect(r.state)"
 
 
 @dataclass(slots=True)
@@ -62,8 +58,10 @@ async def visible_runs(database: Runs, keys: Iterable[str]) -> dict[str, Run]:
     return {run.key: run for run in map(_run, await database.run(_VISIBLE_RUNS, keys=list(keys)))}
 
 
-async def runs_with_id(database: Runs, run_id: str) -> list[Run]:
-    return list(map(_run, await database.run(_RUNS_WITH_ID, list=ListOf.RUNS_WITH_ID.of_text(run_id))))
+async def runs_with_id(database: Runs, run_id: str, job: str | None = None) -> list[Run]:
+    prefix = run_key(job, run_id) if job else run_id_prefix(run_id)
+    found = map(_run, await database.run(_RUNS_WITH_ID, prefix=prefix))
+    return [run for run in found if run.run_id == run_id]
 
 
 async def events(database: Runs, stamps: Iterable[str]) -> dict[str, StoredEvent]:
@@ -186,3 +184,20 @@ class EventList(_MarkedList[StoredEvent]):
     target = f"(t:Mark {{slot: '{ALL_EVENTS}' + position}})"
     columns = _EVENT
     item = StoredEvent.of  # type: ignore[assignment]
+
+    @classmethod
+    def of_runs(
+        cls,
+        runs: Sequence[Run],
+        also: Sequence[list[str]] = (),
+        since: int | None = None,
+        until: int | None = None,
+        *,
+        own_history: bool = False,
+        oldest_first: bool = False,
+    ) -> Self:
+        low, high = bounds(since, until)
+        ranges = [(ListOf.RUN_EVENTS.of(run.key), low, high) for run in runs if run.may_have_marked_events]
+        held = [stamp for run in runs for stamp in run.held_events if low < stamp < high]
+        ranges += [(ALL_EVENTS, *around(stamp)) for stamp in held]
+        return cls(ranges, list(also), own_history, oldest_first)

@@ -49,6 +49,11 @@ def bounds(since: int | None, until: int | None) -> tuple[str, str]:
     return "" if since is None else encode_time(since), END if until is None else encode_time(until)
 
 
+def around(position: str) -> tuple[str, str]:
+    """What this position alone lies between."""
+    return position[:-1] + chr(ord(position[-1]) - 1), position + END
+
+
 def to_cursor(order: str, position: str) -> str:
     return base64.urlsafe_b64encode(f"{order}:{position}".encode()).decode()
 

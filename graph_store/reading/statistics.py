@@ -1,6 +1,5 @@
 """A version's statistics: its table's, its writer's, what readers measured, and last, differences."""
 
-import asyncio
 from collections.abc import Sequence
 
 from graph_store import codec
@@ -30,9 +29,7 @@ RETURN collect(COLLECT {{
 async def statistics(database: Runs, histories: Sequence[tuple[Version, Sequence[str]]]) -> list[Figures]:
     """Of each version, given its dataset's names."""
     earlier = [VersionList(names, high=version.position) for version, names in histories]
-    befores, afters = await asyncio.gather(
-        VersionList.firsts(database, earlier), following(database, histories)
-    )
+    befores, afters = await VersionList.firsts(database, earlier), await following(database, histories)
     windows: dict[str, tuple[Version, dict[str, object]]] = {}
     for (version, names), before, after in zip(histories, befores, afters, strict=True):
         windows[version.key] = version, _window(version, after, names)

@@ -9,7 +9,7 @@ from graph_store import codec
 from graph_store.database import Runs
 from graph_store.model.keys import KEY_WIDTH, ListOf, time_of
 from graph_store.model.versions import JobVersion, Version
-from graph_store.reading.paging import END, Page
+from graph_store.reading.paging import END, Page, around
 
 _VERSIONS = """
 UNWIND $keys AS key MATCH (v:Version {key: key}) WHERE v.slot IS NOT NULL RETURN collect(v.state)
@@ -102,8 +102,7 @@ class VersionList:
 
     @classmethod
     def at(cls, names: Sequence[str], position: str) -> Self:
-        # No other position lies between this one's predecessor in text and its successor.
-        return cls(names, position[:-1] + chr(ord(position[-1]) - 1), position + END)
+        return cls(names, *around(position))
 
     def _row(self) -> dict[str, object]:
         sources = [

@@ -27,13 +27,13 @@ DELETE m
 
 class Expiry:
     def __init__(self, changes: Changes) -> None:
-        self._changes = changes
+        self.changes = changes
         self._catalog = changes.catalog
         self._transaction = changes.catalog.transaction
         self.tally = Tally()
         self.shares: dict[str, Tally] = defaultdict(Tally)  # by dataset name
 
-    async def of_versions(self, batch: Sequence[Candidate], accounts: Accounts) -> None:
+    async def of_versions(self, batch: Sequence[Candidate]) -> None:
         batch = await self._locked(batch)
         datasets = {subject.entity.ref.key: (subject.entity.names, END) for subject, _ in batch}
         reaches = await Lists.VERSIONS.reach(self._transaction, list(datasets.values()), 1)
@@ -42,6 +42,7 @@ class Expiry:
             (subject, position) for subject, position in batch if position < current[subject.entity.ref.key]
         ]
         expiring = await expiring_versions(self._transaction, batch)
+        accounts = await Accounts.of(self._transaction, expiring)
         await remove_versions(self._transaction, [twin.key for each in expiring for twin in each.twins])
         windows = []
         for each in expiring:
@@ -128,4 +129,4 @@ class Expiry:
             }
             if differences.keys() - own.counts.keys():
                 figures = Figures(differences | own.counts, own.columns)
-                self._changes.history.amend_version(replace(version, figures=figures), listed=True)
+                self.changes.history.amend_version(replace(version, figures=figures), listed=True)

@@ -14,7 +14,7 @@ from graph_store.reading.paging import Page
 from graph_store.reading.scope import owner_visible, visible
 from graph_store.retention.rules import EVERYTHING, Policy, Rule, governing
 
-# Taken first by every change to a policy and by every batch of a sweep, so that they take turns.
+# Taken by every change to a policy and by every batch of a sweep before it commits, so they take turns.
 LOCK = "MERGE (retention:Retention {key: 'retention'}) SET retention.locked = true"
 
 _REVISION = f"{LOCK} RETURN coalesce(retention.revision, 0)"

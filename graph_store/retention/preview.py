@@ -9,7 +9,8 @@ from graph_store.errors import BadInput
 from graph_store.model.keys import DATASET, FOREVER, JOB, POSITION_WIDTH
 from graph_store.model.runs import Run
 from graph_store.model.versions import Version
-from graph_store.reading.paging import END, Page
+from graph_store.reading.history import EventList
+from graph_store.reading.paging import Page
 from graph_store.retention.scanning import Lists
 from graph_store.retention.selection import Candidate, candidates, cuts, expiring_runs, expiring_versions
 from graph_store.retention.subjects import Subjects, Terms
@@ -110,8 +111,8 @@ async def exceeds(database: Runs, terms: Terms, limit: int) -> bool:
 async def event_count(database: Runs, terms: Terms) -> int:
     count = 0
     async for runs in ExpiringRuns(terms).batches(database):
-        reaches = await Lists.EVENTS.reach(database, [([run.key], END) for _, run in runs], 2**31 - 1)
-        count += sum(events for events, _ in reaches)
+        events = EventList.of_runs([run for _, run in runs], own_history=True)
+        count += sum(await EventList.counts(database, [events]))
     for kind in (DATASET, JOB):
         async for batch in _batches(database, Subjects(database, terms), kind, Lists.EVENTS):
             count += len(batch)

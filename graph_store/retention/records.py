@@ -131,9 +131,7 @@ class Lease:
         for slot, before in stored.items():
             tallies[slot] += codec.decode(before, Tally)
         rows = [[slot, codec.encode(tally)] for slot, tally in (tallies | {_ALL + self.key: total}).items()]
-        await transaction.run(
-            _COUNT, rows=rows, new=[name for name in shares if name + self.key not in stored]
-        )
+        transaction.defer(_COUNT, rows=rows, new=[name for name in shares if name + self.key not in stored])
 
     async def close(self, transaction: Transaction) -> None:
         """A scheduled sweep that found nothing leaves no record."""

@@ -1,7 +1,7 @@
 """Takes events and runs out of the store, with their marks. The caller holds their owners' locks."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from graph_store import codec
@@ -82,10 +82,12 @@ async def remove_runs(catalog: Catalog, runs: Sequence[Run]) -> tuple[Sequence[R
     if not runs:
         return [], []
     transaction = catalog.transaction
-    page = await Lists.EVENTS.page(transaction, [([run.key], END) for run in runs], EVENT_BATCH)
-    events, slots = await _find_events(transaction, [stamp for _, stamp in page])
+    long = [number for number, run in enumerate(runs) if run.may_have_marked_events]
+    page = await Lists.EVENTS.page(transaction, [([runs[number].key], END) for number in long], EVENT_BATCH)
     if len(page) == EVENT_BATCH:
-        runs = runs[: page[-1][0]]
+        runs = runs[: long[page[-1][0]]]
+    held = {stamp for run in runs for stamp in run.held_events}
+    events, slots = await _find_events(transaction, [*held, *(stamp for _, stamp in page)], held)
     measured = []
     for number, run in enumerate(runs, 1):
         job = catalog.entries[run.job].ref
@@ -99,26 +101,28 @@ async def remove_runs(catalog: Catalog, runs: Sequence[Run]) -> tuple[Sequence[R
             await asyncio.sleep(0)
     await _remove_measurements(transaction, measured)
     await _remove_doubled(catalog, [run for run in runs if run.parent and run.report.outputs])
-    await transaction.run(_DELETE, slots=sorted(slots), runs=[run.key for run in runs])
+    transaction.defer(_DELETE, slots=sorted(slots), runs=[run.key for run in runs])
+    await transaction.send()
     return runs, events
 
 
 async def _find_events(
-    transaction: Transaction, stamps: Sequence[str]
+    transaction: Transaction, stamps: Sequence[str], held: Container[str] = ()
 ) -> tuple[list[RemovedEvent], list[str]]:
     """The events, and the slots of their nodes and marks."""
     events = []
     slots: list[str] = []
-    for stamp, owner, run, joined in await transaction.run(_EVENTS, stamps=stamps) if stamps else []:
+    for stamp, owner, run, joined in await transaction.run(_EVENTS, stamps=sorted(stamps)) if stamps else []:
         namespaces = [joined[start : start + KEY_WIDTH] for start in range(0, len(joined), KEY_WIDTH)]
-        slots += ALL_EVENTS + stamp, *event_slots(stamp, owner, run, namespaces)
+        slots += ALL_EVENTS + stamp, *event_slots(stamp, owner, run, namespaces, held=stamp in held)
         events.append(RemovedEvent(stamp, owner, run))
     return events, slots
 
 
 async def remove_versions(transaction: Transaction, keys: Iterable[str]) -> None:
     if wanted := list(keys):
-        await transaction.run(_VERSIONS, keys=wanted)
+        transaction.defer(_VERSIONS, keys=wanted)
+        await transaction.send()
 
 
 async def _remove_measurements(transaction: Transaction, measured: list[tuple[str, str]]) -> None:

@@ -20,7 +20,7 @@ class Lists(Enum):
     READERS = ListOf.READING_RUNS, "Mark"
     WRITERS = ListOf.WRITING_RUNS, "Mark"
     MEASUREMENTS = ListOf.MEASUREMENTS, "Mark"
-    # The events of a run; or those of a job or a dataset name that belong to no run.
+    # The events that a run does not hold; or those of a job or a dataset name that belong to no run.
     EVENTS = ListOf.RUN_EVENTS, "Mark"
 
     async def page(self, database: Runs, stretches: Sequence[Stretch], limit: int) -> list[tuple[int, str]]:

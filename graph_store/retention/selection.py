@@ -43,11 +43,13 @@ class ExpiringVersion:
 
 
 async def cuts(database: Runs, lists: Lists, subjects: Sequence[Subject]) -> list[tuple[Subject, str]]:
-    """The subjects that have anything past their bounds, each with the position below which that lies."""
-    aged = await lists.reach(database, [(s.entity.names, encode_time(s.before)) for s in subjects], 1)
+    """The subjects that may have anything past their bounds, each with the position below which that lies."""
+    dated = [subject for subject in subjects if subject.rule.older_than]
+    aged = await lists.reach(database, [(s.entity.names, encode_time(s.before)) for s in dated], 1)
+    young = {subject.entity.ref.key for subject, (count, _) in zip(dated, aged, strict=True) if not count}
     alike: dict[int, list[Subject]] = defaultdict(list)
-    for subject, (count, _) in zip(subjects, aged, strict=True):
-        if count:
+    for subject in subjects:
+        if subject.entity.ref.key not in young:
             alike[subject.keep].append(subject)
     found = {}
     for keep, group in alike.items():

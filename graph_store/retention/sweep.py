@@ -4,6 +4,7 @@ Each batch is a transaction that leaves the store whole, and what is gone is not
 sweep that was cut short is resumed by running it once more, under the same terms and record.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,9 +17,9 @@ from graph_store.retention.expiry import Expiry
 from graph_store.retention.policies import PolicyList
 from graph_store.retention.records import Lease, LeaseLost, Sweep, sweeps
 from graph_store.retention.scanning import Lists
-from graph_store.retention.selection import Candidate, candidates, cuts, expiring_versions
-from graph_store.retention.subjects import Subject, Subjects, Terms
-from graph_store.retention.tally import Accounts, Tally
+from graph_store.retention.selection import Candidate, candidates, cuts
+from graph_store.retention.subjects import CHUNK, Subject, Subjects, Terms
+from graph_store.retention.tally import Tally
 from graph_store.writing.changes import Changes
 
 T = TypeVar("T")
@@ -62,6 +63,16 @@ class _PoliciesChanged(Exception):
     """What was selected under the policies as they were must be selected again."""
 
 
+async def _in_lanes(
+    work: Callable[[Sequence[Subject]], Awaitable[None]], subjects: Sequence[Subject]
+) -> None:
+    """Two halves of a chunk go at once, so that Neo4j deletes one's batch while the other's is selected."""
+    lanes = [work(subjects[start : start + CHUNK // 2]) for start in range(0, len(subjects), CHUNK // 2)]
+    for ending in await asyncio.gather(*lanes, return_exceptions=True):
+        if ending:
+            raise ending
+
+
 class _Sweeping:
     def __init__(self, database: Database, lease: Lease) -> None:
         self._database = database
@@ -69,7 +80,6 @@ class _Sweeping:
         self._leader = _Leader(database)
         self._subjects = Subjects(self._leader, lease.terms)
         self._revision = 0
-        self._tally = Tally()
 
     async def run(self) -> Sweep | None:
         """A scheduled sweep that took nothing leaves no record."""
@@ -89,14 +99,12 @@ class _Sweeping:
             self._revision, _ = await self._database.write(self._lease.renew)
             subjects, onward = await self._subjects.chunk(kind, after)
             with suppress(_PoliciesChanged):
-                if subjects:
-                    await work(subjects)
+                await _in_lanes(work, subjects)
                 after = onward
 
     async def _sweep_datasets(self, subjects: Sequence[Subject]) -> None:
         async for batch in self._candidates(Lists.VERSIONS, subjects):
-            accounts = await Accounts.of(self._leader, await expiring_versions(self._leader, batch))
-            await self._expire(partial(Expiry.of_versions, batch=batch, accounts=accounts))
+            await self._expire(partial(Expiry.of_versions, batch=batch))
         await self._sweep_declarations(subjects)
 
     async def _sweep_jobs(self, subjects: Sequence[Subject]) -> None:
@@ -118,26 +126,20 @@ class _Sweeping:
         await collect_blobs(self._leader, self._transact, names)
         await drop_pages(self._leader, self._transact, names)
 
-    async def _expire(self, work: Callable[[Expiry], Awaitable[T]]) -> T:
-        async def counted(changes: Changes) -> T:
-            expiry = Expiry(changes)
-            result = await work(expiry)
-            if expiry.tally != Tally():
-                await self._lease.count(
-                    changes.catalog.transaction, self._tally + expiry.tally, expiry.shares
-                )
-            return result
-
-        return await self._transact(counted)
-
     async def _transact(self, work: Callable[[Changes], Awaitable[T]]) -> T:
+        return await self._expire(lambda expiry: work(expiry.changes))
+
+    async def _expire(self, work: Callable[[Expiry], Awaitable[T]]) -> T:
         async def held(transaction: Transaction) -> T:
-            revision, self._tally = await self._lease.renew(transaction)
+            expiry = Expiry(Changes(transaction))
+            result = await work(expiry)
+            await expiry.changes.write()
+            # Last, as all batches share this lock. Without the lease, or under new policies, it is undone.
+            revision, before = await self._lease.renew(transaction)
             if revision != self._revision:
                 raise _PoliciesChanged
-            changes = Changes(transaction)
-            result = await work(changes)
-            await changes.write()
+            if expiry.tally != Tally():
+                await self._lease.count(transaction, before + expiry.tally, expiry.shares)
             return result
 
         return await self._database.write(held)

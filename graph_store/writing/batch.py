@@ -69,21 +69,20 @@ class Batch:
     def _take(self, event: Event) -> Outcome:
         if event.stamp in self.stored:
             return Outcome.DUPLICATE
-        run = self.runs.get(event.run.key) if event.run else None
-        if event.time < self.changes.catalog.entries[event.owner.key].facts.horizon and not (
-            run and run.first
-        ):
+        owner = self.changes.catalog.entries[event.owner.key]
+        known = self.runs.get(event.run.key) if event.run else None
+        if event.time < owner.facts.horizon and not (known and known.first):
             return Outcome.EXPIRED
         self.stored.add(event.stamp)
-        self.changes.history.add_event(event, self.changes.catalog.entries[event.owner.key])
+        run = self._run(event.run.key, event.owner, event.run.run_id) if event.run else None
+        self.changes.history.add_event(event, owner, held=bool(run and run.hold_event(event.stamp)))
         if event.dataset:
             self._take_mention(event, event.dataset, written=True)
         else:
             self._take_job(event)
         if explicit := event.own_facets.get("lineage"):
             self._take_explicit_names(event, explicit)
-        if event.run:
-            run = self._run(event.run.key, event.owner, event.run.run_id)
+        if run and event.run:
             state = run.state
             run.take(event)
             if run.state is not state:

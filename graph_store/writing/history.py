@@ -96,10 +96,13 @@ def version_slot(version: Version) -> str:
     return ListOf.VERSIONS.of(version.name) + version.position
 
 
-def event_slots(stamp: str, owner: str, run: str | None, namespaces: Iterable[str]) -> list[str]:
+def event_slots(
+    stamp: str, owner: str, run: str | None, namespaces: Iterable[str], *, held: bool
+) -> list[str]:
     """An event's slot in each list but that of all events, which is on its own node."""
     lists = [ListOf.OWN_EVENTS.of(owner), *map(ListOf.NAMESPACE_EVENTS.of, namespaces)]
-    lists.append(ListOf.RUN_EVENTS.of(run or owner))  # under a job or a name, those that are of no run
+    if not held:  # by its run
+        lists.append(ListOf.RUN_EVENTS.of(run or owner))  # under a job or a name, those that are of no run
     return [list_id + stamp for list_id in lists]
 
 
@@ -117,13 +120,13 @@ class History:
             for name in ("samples", "measurements", "restored", "amended", "withdrawn", "jobVersions")
         }
 
-    def add_event(self, event: Event, entry: Entry) -> None:
+    def add_event(self, event: Event, entry: Entry, *, held: bool) -> None:
         names = {event.owner.namespace, *(mention.ref.namespace for mention in event.mentions)}
         namespaces = sorted(map(namespace_key, names))
         owner, run = event.owner.key, event.run.key if event.run else None
         payload = self._compressor(event, entry)(event.payload)
         self._rows["events"].append([ALL_EVENTS + event.stamp, owner, run, "".join(namespaces), payload])
-        self._rows["marks"] += event_slots(event.stamp, owner, run, namespaces)
+        self._rows["marks"] += event_slots(event.stamp, owner, run, namespaces, held=held)
 
     def _compressor(self, event: Event, entry: Entry) -> Callable[[bytes], bytes]:
         """A job's events are much alike, so this makes them an eighth of what they would be each alone."""

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from graph_store.database import Database, Transaction
 from graph_store.errors import Conflict
-from graph_store.model.keys import FOREVER, TIME_WIDTH, now, time_of
+from graph_store.model.keys import DATASET, FOREVER, JOB, KEY_WIDTH, now, time_of
+from graph_store.reading.scope import visible
 from graph_store.writing.catalog import Entry
 from graph_store.writing.changes import Changes
 from graph_store.writing.revival import HIDDEN_NAMESPACES
@@ -16,34 +17,45 @@ from graph_store.writing.revival import HIDDEN_NAMESPACES
 # The barrier of what is being purged. No update is as late as this, and no restore.
 DOOMED = FOREVER + 1
 
-_LATEST = f"max(substring(e.recent, 1, {TIME_WIDTH}))"
-
-
-def _dating(condition: str, date: str) -> str:
-    """Dates the namespace's members, then their other names, and returns the time of their last event."""
-    return f"""
-    MATCH (e:Entity) USING INDEX e:Entity(inNamespace) WHERE e.inNamespace STARTS WITH $key AND {condition}
-    SET e.deletedAt = {date}
-    WITH {_LATEST} AS here, collect(coalesce(e.shown, e.names[0])) AS heads
-    CALL (heads) {{
-      UNWIND heads AS key
-      MATCH (head:Entity {{key: key}})
-      UNWIND head.names AS name
-      MATCH (e:Entity {{key: name}}) WHERE {condition}
-      SET e.deletedAt = {date}
-      RETURN {_LATEST} AS elsewhere
-    }}
-    UNWIND [here, elsewhere] AS latest
-    RETURN max(latest)
-    """
-
-
-_HIDE_MEMBERS = _dating("e.deletedAt IS NULL", "$at")
-_RESTORE_MEMBERS = _dating("e.deletedAt % 2 = 1", "null")
+_LATEST = f"""
+UNWIND [$key + '{JOB}', $key + '{DATASET}'] AS list
+CALL (list) {{
+  MATCH (e:Entity) USING INDEX e:Entity(recentHere) WHERE e.recentHere > list AND e.recentHere < list + 'g'
+  RETURN e.recentHere AS place ORDER BY place DESC LIMIT 1
+}}
+RETURN max(substring(place, {KEY_WIDTH + 1}))
+"""
+_MEMBERS = "MATCH (e:Entity) USING INDEX e:Entity(inNamespace) WHERE e.inNamespace STARTS WITH $key"
+# Goes on from `e` to all the names of its dataset, if it has several.
+_ALIASES = """
+WITH e WHERE e:Aliased
+MATCH (head:Entity {key: coalesce(e.shown, e.key)})
+UNWIND head.names AS name
+MATCH (alias:Entity {key: name})
+"""
+_HIDE_MEMBERS = f"""
+{_MEMBERS} AND {visible("e")}
+SET e:Hidden
+{_ALIASES}
+SET alias:Hidden, alias.deletedAt = $at
+"""
+_RESTORE_MEMBERS = f"""
+{_MEMBERS} AND e:Hidden AND coalesce(e.deletedAt, 1) % 2 = 1
+REMOVE e:Hidden, e.deletedAt
+{_ALIASES}
+REMOVE alias:Hidden, alias.deletedAt
+"""
+# An update may have brought the namespace back without these, and it is about to get another date.
+_DATE_LEFT_BEHIND = f"""
+MATCH (n:Namespace {{key: $key}}) WHERE n.membersDeletedAt <> $at
+CALL (n) {{ {_MEMBERS} AND e:Hidden AND e.deletedAt IS NULL SET e.deletedAt = n.membersDeletedAt }}
+"""
 _LOCK_NAMESPACE = (
     "MATCH (n:Namespace {key: $key}) SET n.locked = true RETURN [n.name, n.deletedAt, n.barrier]"
 )
-_DATE_NAMESPACE = "MATCH (n:Namespace {key: $key}) SET n.deletedAt = $at, n.barrier = $barrier"
+_DATE_NAMESPACE = """
+MATCH (n:Namespace {key: $key}) SET n.deletedAt = $at, n.membersDeletedAt = $at, n.barrier = $barrier
+"""
 
 
 @dataclass
@@ -93,7 +105,9 @@ async def set_namespace_hidden(database: Database, key: str, *, hidden: bool) ->
         at = barrier = None
         if hidden:
             at = found.deleted_at or now() | 1
-            latest = await transaction.run(_HIDE_MEMBERS, key=key, at=at)
+            transaction.defer(_DATE_LEFT_BEHIND, key=key, at=at)
+            transaction.defer(_HIDE_MEMBERS, key=key, at=at)
+            latest = await transaction.run(_LATEST, key=key)
             barrier = found.barrier or (min(time_of(latest), at) if latest else at)
         else:
             await transaction.run(_RESTORE_MEMBERS, key=key)

@@ -8,7 +8,7 @@ from graph_store.database import Database
 from graph_store.errors import SetupError
 
 _INDEXED = {
-    "Entity": ["sort", "inNamespace", "underParent", "recent", "recentHere", "tagged", "deletedAt"],
+    "Entity": ["sort", "inNamespace", "underParent", "recent", "recentHere", "tagged"],
     "Namespace": ["sort", "deletedAt"],
     "Mark": ["slot"],
     "Run": ["key"],

@@ -83,7 +83,7 @@ def _tasks(group: int, time: datetime) -> Iterator[Json]:
 _SHAPES: dict[str, Shape] = {
     f"Chains of {_CHAIN} jobs": _deep,
     f"Jobs of {_FAN_IN} inputs and {_FAN_OUT} outputs": _wide,
-    f"Tables with {_ALIASES} aliases": _aliased,
+    f"Tables read by another of {_ALIASES} aliases each day": _aliased,
     "Tasks without datasets": _tasks,
 }
 

@@ -14,6 +14,7 @@ from graph_store.errors import BadInput, Conflict, NotFound
 from graph_store.model.keys import JOB, now
 from graph_store.purging.belongings import erase_events, erase_job_versions, erase_rest, erase_runs
 from graph_store.purging.neighbours import leave_claims, leave_runs
+from graph_store.reading.scope import visible
 from graph_store.writing.changes import Changes
 
 _NAMES = 100
@@ -37,7 +38,7 @@ WITH e ORDER BY e.inNamespace
 _FIRST_MEMBERS = f"{_MEMBERS} LIMIT $limit RETURN collect(e.key)"
 _VISIBLE_MEMBER = f"""
 {_MEMBERS}
-WITH e WHERE e.deletedAt IS NULL AND (e:Job OR e:Dataset OR e.shown IS NOT NULL)
+WITH e WHERE {visible("e")} AND (e:Job OR e:Dataset OR e.shown IS NOT NULL)
 RETURN e.key LIMIT 1
 """
 _ERASE_NAMESPACE = """

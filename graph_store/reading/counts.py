@@ -8,8 +8,7 @@ from itertools import pairwise
 from graph_store.database import Runs
 from graph_store.model.keys import JOB, KEY_WIDTH, ListOf, encode_time, namespace_key
 from graph_store.model.runs import STATE_LISTS, RunState
-
-_HIDDEN = "MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL"
+from graph_store.reading.scope import HIDDEN, visible
 
 
 def _marks(list_id: str, low: str, high: str) -> str:
@@ -22,7 +21,7 @@ def _total(label: str, owned: ListOf) -> str:
     return f"""
     CALL () {{ MATCH (n:{label}) RETURN count(n) AS stored }}
     CALL () {{
-      {_HIDDEN}
+      {HIDDEN}
       WITH '{owned}' + substring(e.key, 1) AS list
       MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH list
       RETURN count(m) AS hidden
@@ -33,8 +32,8 @@ def _total(label: str, owned: ListOf) -> str:
 
 _RUNS = _total("Run", ListOf.JOB_RUNS)
 _EVENTS = _total("Event", ListOf.OWN_EVENTS)
-_TAGS = """
-MATCH (e:Entity) USING INDEX e:Entity(tagged) WHERE e.tagged = true AND e.deletedAt IS NULL
+_TAGS = f"""
+MATCH (e:Entity) USING INDEX e:Entity(tagged) WHERE e.tagged = true AND {visible("e")}
 UNWIND e.tagKeys AS key
 WITH key, count(*) AS count
 RETURN collect([key, count])
@@ -48,7 +47,7 @@ head(COLLECT {{
 """
 _HIDDEN_RUNS = f"""
 COLLECT {{
-  {_HIDDEN} AND e.key STARTS WITH '{JOB}' AND e.inNamespace STARTS WITH $namespace
+  {HIDDEN} WHERE e.key STARTS WITH '{JOB}' AND e.inNamespace STARTS WITH $namespace
   WITH '{ListOf.JOB_RUNS}' + substring(e.key, 1) AS list
   {_marks("list", "$bounds[0]", "$bounds[-1]")}
   RETURN [substring(m.slot, {KEY_WIDTH}), {_STATE}]

@@ -8,10 +8,10 @@ from graph_store import codec
 from graph_store.database import Runs
 from graph_store.model.facts import DatasetFacts, Facts, JobFacts
 from graph_store.model.keys import JOB, Ref
-from graph_store.reading.scope import visible
+from graph_store.reading.scope import DELETED_AT, visible
 
 # What makes an `Entity`, of the head `e`.
-ENTITY = "e.card, e.deletedAt, coalesce(e.merged, e.facts), e.names"
+ENTITY = f"e.card, {DELETED_AT}, coalesce(e.merged, e.facts), e.names"
 # Binds `e` to the head of the name that has `key`.
 HEAD = "MATCH (name:Entity {key: key}) MATCH (e:Entity {key: coalesce(name.shown, key)})"
 NAMESPACE = "n.key, n.name, n.description, n.deletedAt"

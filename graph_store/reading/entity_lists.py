@@ -11,7 +11,7 @@ from graph_store.model.keys import JOB, KEY_WIDTH, MOMENT_WIDTH, encode_time, la
 from graph_store.model.runs import RunState
 from graph_store.reading.entities import ENTITY, NAMESPACE, Entity, Namespace
 from graph_store.reading.paging import END, Page
-from graph_store.reading.scope import visible
+from graph_store.reading.scope import HIDDEN, namespace_visible, visible
 from graph_store.reading.search import named_like
 
 # Text that is in more names than this is met soon enough by reading the list in its order.
@@ -44,7 +44,6 @@ MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH list.labels[0]
 MATCH (e:Entity {{key: right(m.slot, {KEY_WIDTH})}})
 """
 _NAMED = "UNWIND list.named AS key MATCH (e:Entity {key: key}) "
-_HIDDEN = "MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL "
 # Each binds `e` and its `place`, in order. Keyed by what narrows the list, and whether newest is first.
 _SOURCES = {
     ("all", False): _scan("sort") + "WITH n AS e, place",
@@ -55,8 +54,8 @@ _SOURCES = {
     ("name", True): _NAMED + _sorted("recent", "DESC"),
     ("label", False): _LABELLED + _sorted("sort"),
     ("label", True): _LABELLED + _sorted("recent", "DESC"),
-    ("hidden", False): _HIDDEN + _sorted("sort"),
-    ("hidden", True): _HIDDEN + _sorted("recent", "DESC"),
+    ("hidden", False): HIDDEN + _sorted("sort"),
+    ("hidden", True): HIDDEN + _sorted("recent", "DESC"),
     ("parent", False): _scan("underParent") + "WITH n AS e, place",
     ("dataset", False): f"""
     MATCH ()-[r:EDGE]->() USING INDEX r:EDGE(listing) WHERE r.listing > list.low AND r.listing < list.high
@@ -80,7 +79,7 @@ AND CASE WHEN list.hasParent IS NULL THEN true ELSE list.hasParent = EXISTS {{
 """
 _COUNT_ALL = """
 CALL () {{ MATCH (e:{label}) RETURN count(e) AS stored }}
-CALL () {{ {hidden} AND e:{label} RETURN count(e) AS hidden }}
+CALL () {{ {hidden} WHERE e:{label} RETURN count(e) AS hidden }}
 RETURN stored - hidden
 """
 
@@ -138,7 +137,7 @@ class EntityList:
         model = listings[0]
         if listings == [cls(model.kind, model.newest_first)]:
             label = "Job" if model.kind == JOB else "Dataset"
-            return [await database.run(_COUNT_ALL.format(label=label, hidden=_HIDDEN))]
+            return [await database.run(_COUNT_ALL.format(label=label, hidden=HIDDEN))]
         narrowed = [await each._narrowed(database) for each in listings]
         statement = _statement(narrowed[0]._source, counting=True)
         return list(await database.run(statement, lists=[each._row(None) for each in narrowed]))
@@ -200,7 +199,7 @@ class EntityList:
 
 _NAMESPACES = f"""
 MATCH (n:Namespace) USING INDEX n:Namespace(sort)
-WHERE n.sort > $after AND ($includeDeleted OR {visible("n")})
+WHERE n.sort > $after AND ($includeDeleted OR {namespace_visible("n")})
 """
 _NAMESPACE_PAGE = f"{_NAMESPACES} WITH n ORDER BY n.sort LIMIT $limit RETURN collect([n.sort, {NAMESPACE}])"
 _NAMESPACE_COUNT = f"{_NAMESPACES} RETURN count(n)"

@@ -11,7 +11,7 @@ from graph_store.database import Runs
 from graph_store.model.keys import ALL_EVENTS, KEY_WIDTH, ListOf, run_id_prefix, run_key
 from graph_store.model.runs import Run
 from graph_store.reading.paging import END, Page, around, bounds
-from graph_store.reading.scope import owner_visible, visible
+from graph_store.reading.scope import HIDDEN, owner_visible, visible
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
 _IN_THE_OTHER_LISTS = """
 all(others IN list.also WHERE any(other IN others WHERE EXISTS { MATCH (:Mark {slot: other + position}) }))
 """
-_ANY_HIDDEN = "EXISTS { MATCH (e:Entity) USING INDEX e:Entity(deletedAt) WHERE e.deletedAt IS NOT NULL }"
+_ANY_HIDDEN = f"EXISTS {{ {HIDDEN} }}"
 
 
 @cache

@@ -2,12 +2,25 @@
 
 from dataclasses import dataclass
 
-from graph_store.model.keys import FOREVER
+from graph_store.model.keys import FOREVER, KEY_WIDTH
+
+# Binds `e` to each hidden job and dataset name.
+HIDDEN = "MATCH (e:Hidden) USING SCAN e:Hidden"
+# When `e` was hidden. A label is four times quicker to set than a date, so a namespace keeps its members'.
+DELETED_AT = f"""
+CASE WHEN e:Hidden THEN coalesce(e.deletedAt, head(COLLECT {{
+  MATCH (home:Namespace {{key: left(e.inNamespace, {KEY_WIDTH})}}) RETURN home.membersDeletedAt
+}})) END
+"""
 
 
 def visible(entity: str) -> str:
-    """Hiding a dataset dates all its names, and runs and events go with their owner."""
-    return f"{entity}.deletedAt IS NULL"
+    """Hiding a dataset hides all its names, and runs and events go with their owner."""
+    return f"(NOT {entity}:Hidden)"
+
+
+def namespace_visible(namespace: str) -> str:
+    return f"{namespace}.deletedAt IS NULL"
 
 
 def owner_visible(key: str) -> str:

@@ -15,16 +15,17 @@ from graph_store.model.aliases import groups
 from graph_store.model.facts import DatasetFacts, Facts, JobFacts
 from graph_store.model.keys import JOB, KEY_WIDTH, Ref, encode_time
 from graph_store.model.ledger import Ledger
+from graph_store.reading.scope import DELETED_AT
 
 # Keys come sorted, so that gateways take their locks in one order. Setting a property takes the lock
 # even when the value stays the same.
-LOCK = """
-CALL () {
+LOCK = f"""
+CALL () {{
   UNWIND $keys AS key
-  MERGE (e:Entity {key: key})
+  MERGE (e:Entity {{key: key}})
   SET e.locked = true
-  RETURN collect([e.card, e.facts, e.merged, e.ledger, e.shown, e.deletedAt, e.sample]) AS entities
-}
+  RETURN collect([e.card, e.facts, e.merged, e.ledger, e.shown, {DELETED_AT}, e.sample]) AS entities
+}}
 """
 SAVE = f"""
 CALL () {{
@@ -189,7 +190,7 @@ def _entry(
     entry.stored_ledger, entry.deleted_at, entry.sample = ledger, deleted_at, sample
     view = entry.view
     entry.listing = view.listing
-    # Hiding a namespace only dates its members. The first write after that notes their barriers.
+    # Hiding a namespace only labels its members. The first write after that notes their barriers.
     if deleted_at and not shown and (view.barrier is None or view.barrier[0] != deleted_at):
         view.barrier = entry.facts.barrier = deleted_at, min(view.period[1], deleted_at)
     return entry

@@ -1,6 +1,7 @@
 """Keeps up what the lists of jobs, datasets and namespaces are read from. A repeat run changes none of it."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from graph_store import codec
 from graph_store.model import words
@@ -13,6 +14,7 @@ from graph_store.writing.turns import taking_turns
 
 # In `inNamespace`, this takes the place of the kind for a name that only column lineage gives.
 _UNLISTED = "x"
+_LABELS = "Job", "Dataset", "Aliased", "Hidden"
 
 _RELIST = """
 CALL () {
@@ -30,10 +32,8 @@ MATCH (e:Entity {key: row.key})
 CALL (e) { UNWIND e.labels AS slot MATCH (m:Mark {slot: slot}) DELETE m }
 FOREACH (slot IN row.properties.labels | CREATE (:Mark {slot: slot}))
 SET e += row.properties
-REMOVE e:Dataset
-FOREACH (_ IN CASE row.label WHEN 'Job' THEN [1] ELSE [] END | SET e:Job)
-FOREACH (_ IN CASE row.label WHEN 'Dataset' THEN [1] ELSE [] END | SET e:Dataset)
-"""
+REMOVE e:Dataset:Aliased:Hidden
+""" + "".join(f"FOREACH (_ IN [x IN row.labels WHERE x = '{label}'] | SET e:{label})\n" for label in _LABELS)
 
 
 async def relist(catalog: Catalog, history: History) -> None:
@@ -109,6 +109,6 @@ def _rows(group: list[Entry], schema: Sequence[Field]) -> list[dict[str, object]
             **(of_head if listed else dict.fromkeys(of_head)),
         }
         namespaces.add(ref.namespace)
-        label = ("Job" if kind == JOB else "Dataset") if listed else None
-        rows.append({"key": entry.key, "label": label, "properties": properties})
+        applying = listed and kind == JOB, listed and kind != JOB, len(group) > 1, head.deleted_at
+        rows.append({"key": entry.key, "labels": list(compress(_LABELS, applying)), "properties": properties})
     return rows

@@ -91,6 +91,25 @@ def test_events_are_filtered(shop, ask):
     assert_filters(ask, "events", "run { runId }", expected)
 
 
+@pytest.mark.parametrize("order", ["ASC", "DESC"])
+def test_a_long_runs_events_are_paged_in_order_whichever_came_first(gateway, ask, order):
+    stream = run("J").id("long")
+    gateway.send([stream.event("RUNNING", f"10:{minute:02}") for minute in (5, 9, 1, 7, 3, 8, 0, 6, 2, 4)])
+    minutes, after, wanted = [], None, f'{{runId: "long", since: "{at("10:01")}"}}'
+    for _ in range(3):
+        page = gateway.query(
+            f"""query ($after: String) {{
+              events(filter: {wanted}, order: {order}, first: 3, after: $after) {{
+                totalCount nodes {{ eventTime }} pageInfo {{ endCursor }}
+              }}
+            }}""",
+            after=after,
+        )["events"]
+        minutes += [int(event["eventTime"][14:16]) for event in page["nodes"]]
+        after = page["pageInfo"]["endCursor"]
+    assert (minutes, page["totalCount"]) == (sorted(range(1, 10), reverse=order == "DESC"), 9)
+
+
 def test_versions_are_filtered_by_time(gateway, ask):
     gateway.send(*(dataset("A").at(f"1{n}:00").version(str(n)) for n in range(4)))
     window = (

@@ -167,3 +167,18 @@ def test_an_update_revives_the_namespace_and_only_what_it_updates(gateway, ask, 
     gateway.send(run("J").reads("A").writes("B"))
     assert ask("{ namespaces { nodes { name } } }") == ["ns"]
     assert (listed(ask, "jobs"), listed(ask, "datasets")) == ("J", "B")
+
+
+def test_what_an_update_left_hidden_keeps_its_date_when_the_namespace_is_deleted_again(gateway, ask, change):
+    def dates():
+        return ask("{ jobs(filter: {deleted: ONLY}) { nodes { deletedAt } } }")
+
+    change("deleteNamespace", "ns")
+    first, _ = dates()
+    gateway.send(run("J").reads("A").writes("B"))
+    assert dates() == [first]
+    change("deleteNamespace", "ns")
+    assert dates() == [ask('{ namespace(name: "ns", includeDeleted: true) { deletedAt } }'), first]
+    assert dates()[0] > first
+    change("restoreNamespace", "ns")
+    assert dates() == []

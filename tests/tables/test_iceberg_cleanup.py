@@ -48,6 +48,16 @@ def test_every_snapshot_reads_the_same_after_a_repair(roots, table):
     assert tree(folder) == before
 
 
+@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("city", ["Oslo", "\0\x04/x\x0ePARQUET"], ids=["plain", "like a manifest's entry"])
+def test_what_the_rows_say_has_no_bearing_on_which_files_are_listed(roots, lake, version, city):
+    table = iceberg_table(lake, properties={"format-version": version})
+    rows = trips(1)
+    table.append(rows.set_column(1, rows.field(1), [[city]]))
+    write_parquet(folder_of(table) / "data/orphan.parquet")
+    assert [file.path for file in dry_run(roots, table.location()).files] == ["data/orphan.parquet"]
+
+
 def test_a_corrupt_listed_file_stays(roots, table):
     truncate(*data_files(table))
     (file,) = repair(roots, table.location(), min_age_seconds=0).files

@@ -214,7 +214,7 @@ def test_an_expired_snapshot_is_gone_but_its_rows_count(roots, table):
     assert (snapshot.statistics.total_records, snapshot.statistics.added_records) == (3, 1)
 
 
-@pytest.mark.parametrize("codec", ["zstd", "null"])
+@pytest.mark.parametrize("codec", ["zstd", "snappy", "null"])
 def test_manifests_in_other_codecs(roots, lake, codec):
     table = iceberg_table(lake, properties={"write.avro.compression-codec": codec})
     assert read_snapshots(roots, table.location()).snapshots == ()

@@ -4,6 +4,7 @@ pyiceberg takes the end of a truncated file for the end of its records, and its 
 lengths that it reads. So fastavro, which does neither, sees every byte first.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ from pyiceberg.schema import Schema
 from gateway.tables.iceberg.file_io import ConfinedFile, ConfinedFileIO
 from gateway.tables.iceberg.metadata import SnapshotOutline
 from gateway.tables.parsing import avro_records, parsing
+
+_PARQUET = re.compile(rb"\x0e(?i:parquet)")
+_TEXT = re.compile(rb"\0([\x80-\xff]?[\x01-\x7f])(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,8 +122,36 @@ def _manifest(entry: dict[str, Any]) -> Manifest:
 def listed_locations(io: ConfinedFileIO, manifest: Manifest) -> Iterator[str]:
     """Every data or delete file that a manifest names, live or not."""
     with parsing("Iceberg manifest", manifest.location):
-        for entry in avro_records(_whole(io, manifest).content, ("data_file", "file_path")):
-            yield entry["data_file"]["file_path"]
+        content = _whole(io, manifest).content
+        if (paths := _parquet_paths(content)) is not None:
+            yield from paths
+        else:
+            for entry in avro_records(content, ("data_file", "file_path")):
+                yield entry["data_file"]["file_path"]
+
+
+def _parquet_paths(content: bytes) -> list[str] | None:
+    """Spares decoding the figures of every column of every file, which is most of a cleanup's time.
+
+    From format 2, a data file's entry has a zero, the path's length, the path and the file's format. None
+    unless that is what precedes each mention of the format, and there are as many of those as entries.
+    """
+    paths = []
+    blocks: Any = fastavro.block_reader(BytesIO(content))
+    for block in blocks:
+        *entries, _ = _PARQUET.split(block.bytes_.getvalue())
+        if len(entries) != block.num_records:
+            return None
+        for entry in entries:
+            text = _TEXT.fullmatch(entry, entry.rfind(b"\0"))
+            if text is None or _length(text[1]) != len(text[2]):
+                return None
+            paths.append(text[2].decode())
+    return paths
+
+
+def _length(varint: bytes) -> float:
+    return (varint[0] if len(varint) == 1 else varint[0] - 128 + 128 * varint[1]) / 2
 
 
 def live_files(io: ConfinedFileIO, manifest: Manifest) -> tuple[list[DataFile], int | None]:

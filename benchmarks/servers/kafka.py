@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
@@ -62,9 +62,10 @@ class Kafka:
 
     def _answers(self) -> bool:
         """The groups' coordinator starts only when it is first asked for, and refuses all until it has."""
-        groups = [ConsumerGroupTopicPartitions("none")]
         try:
-            self._admin.list_consumer_group_offsets(groups, request_timeout=1)["none"].result()
+            self._admin.list_topics(timeout=1)
+            with closing(Consumer({**self._client, "group.id": "none"})) as consumer:
+                consumer.committed([TopicPartition("none", 0)], timeout=30)
         except KafkaException:
             return False
         return True

@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from gateway import metrics
 from gateway.cli.database import DataDir, database
 from gateway.kafka.consumer import Consumer
 from gateway.kafka.dead_letters import DeadLetters
+from gateway.kafka.lag import Lag
 from gateway.kafka.properties import read_properties
 from gateway.kafka.source import Source
 from gateway.logs import configure_logs
@@ -59,7 +60,8 @@ def command(
         source = stack.enter_context(Source(properties | membership, topics))
         dead_letters = DeadLetters(properties, dead_letter_topic) if dead_letter_topic else None
         if metrics_port:
-            metrics.CONSUMER_LAG.set_function(source.lag)
+            lag = stack.enter_context(closing(Lag(properties | membership)))
+            metrics.CONSUMER_LAG.set_function(lambda: lag.of(source.partitions))
             stack.enter_context(metrics.served(settings.host, metrics_port))
         address = stack.enter_context(database(settings, share=True))
         uvloop.run(_consume(settings, address, source, dead_letters))

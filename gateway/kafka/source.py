@@ -1,8 +1,6 @@
 """One member of a consumer group. Its methods block, and may be called from any thread."""
 
 import logging
-import math
-import threading
 from collections.abc import Sequence
 from typing import Self
 
@@ -15,7 +13,6 @@ log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.1
-_LAG_SECONDS = 2
 _DEFAULTS = {
     "auto.offset.reset": "earliest",
     "auto.commit.interval.ms": 1000,
@@ -36,7 +33,7 @@ class Source:
         self._servers = properties["bootstrap.servers"]
         self._topics = list(topics)
         self._last_problem = "it does not answer"
-        self._measuring = threading.Lock()
+        self.partitions: list[TopicPartition] = []  # its own, as of the last poll
         ours = _AT_LEAST_ONCE | {"error_cb": self._note}
         self._consumer = make_client(Consumer, _DEFAULTS | properties | ours)
 
@@ -53,8 +50,7 @@ class Source:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._measuring:
-            self._consumer.close()
+        self._consumer.close()
 
     def join(self) -> None:
         try:
@@ -71,6 +67,7 @@ class Source:
                 raise SetupError(f"Kafka refuses this consumer: {error.str()}")
             else:
                 log.warning("Kafka: %s", error.str())
+        self.partitions = self._consumer.assignment()
         return messages
 
     def acknowledge(self, messages: Sequence[Message]) -> None:
@@ -82,21 +79,6 @@ class Source:
                 # The partition has gone to another consumer, for which these will be duplicates.
                 if error.args[0].code() not in (KafkaError._STATE, KafkaError._UNKNOWN_PARTITION):
                     raise
-
-    def lag(self) -> float:
-        """Asked of the brokers, so that it is right while nothing can be stored too."""
-        with self._measuring:
-            try:
-                partitions = self._consumer.assignment()
-                committed = self._consumer.committed(partitions, _LAG_SECONDS) if partitions else []
-                return sum(map(self._lag_of, committed))
-            except (KafkaException, RuntimeError):
-                return math.nan
-
-    def _lag_of(self, committed: TopicPartition) -> float:
-        if ends := self._consumer.get_watermark_offsets(committed, timeout=_LAG_SECONDS):
-            return ends[1] - max(ends[0], committed.offset)
-        return math.nan
 
     def _note(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:

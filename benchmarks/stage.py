@@ -86,7 +86,7 @@ class Stage:
         repeat_runs = self.load(self.runs(busy, range(1, RUNS_PER_JOB - 1)), server)
         last = [[orjson.dumps(event) for event in self.estate.run(job, RUNS_PER_JOB - 1)] for job in busy]
         tenth = len(last) // 10
-        post_singly(server.port, last[:tenth], CLIENTS)
+        post_singly(server.port, last[:tenth], 1)  # a warm-up
         many_clients, _ = post_singly(server.port, last[tenth:-tenth], CLIENTS)
         _, latencies = post_singly(server.port, last[-tenth:], 1)
         self.ingest[server] = Ingest(first_runs, repeat_runs, many_clients, percentiles(latencies))

@@ -4,11 +4,11 @@ import asyncio
 
 from neo4j.exceptions import ClientError
 
-from graph_store.database import Database
+from graph_store.database import Database, Transaction
 from graph_store.errors import SetupError
 
 _INDEXED = {
-    "Entity": ["sort", "inNamespace", "underParent", "recent", "recentHere", "tagged"],
+    "Entity": ["sort", "inNamespace", "underParent", "recent", "recentHere", "tagged", "latestState"],
     "Namespace": ["sort", "deletedAt"],
     "Mark": ["slot"],
     "Run": ["key"],
@@ -26,7 +26,7 @@ _INDEXED = {
     "Registration": ["slot", "schema"],
 }
 
-# The statements that lead to format 1, 2, and so on.
+# The statements that lead to format 1, 2, and so on. Those of one format share a transaction.
 _MIGRATIONS = [
     [
         # All else is written under its owner's lock, and needs no constraint to stay unique.
@@ -61,19 +61,24 @@ async def migrate(database: Database) -> None:
             "Upgrade lineage-gateway."
         )
     for version, statements in enumerate(_MIGRATIONS[stored:], stored + 1):
-        for statement in statements:
-            await _apply(database, statement)
+        await _apply(database, statements)
         await database.write(lambda transaction: transaction.run("CALL db.awaitIndexes(3600)"))
         await database.run(_RECORD_FORMAT, version=version)
 
 
-async def _apply(database: Database, statement: str) -> None:
+async def _apply(database: Database, statements: list[str]) -> None:
     """`IF NOT EXISTS` still fails while another gateway is half-way through making the same thing."""
+
+    async def work(transaction: Transaction) -> None:
+        for statement in statements:
+            transaction.defer(statement)
+
     for _ in range(50):
         try:
-            return await database.write(lambda transaction: transaction.run(statement))  # type: ignore[no-any-return]
+            return await database.write(work)
         except ClientError as error:
             if "AlreadyExists" not in (error.code or ""):
                 raise SetupError(f"Neo4j refused to set up the store: {error.message}") from None
+            obstacle = error.message
             await asyncio.sleep(0.1)
-    raise SetupError(f"An index or constraint of another program is in the way of: {statement}")
+    raise SetupError(f"An index or constraint of another program is in the way: {obstacle}")

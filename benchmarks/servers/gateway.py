@@ -31,8 +31,8 @@ class Gateway(Server):
         forget_settings()
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self._data = folder / "gateway"
-        command = [*COMMAND, "serve", "--port", self.port, "--data-dir", self._data, "--storage-root", folder]
+        self.data = folder / "gateway"
+        command = [*COMMAND, "serve", "--port", self.port, "--data-dir", self.data, "--storage-root", folder]
         self._process = Process(command, folder / "gateway.log", lambda: answers(self.port, "/health"))
 
     def query(self, document: str, **variables: Any) -> Any:
@@ -59,4 +59,4 @@ class Gateway(Server):
         self._process.stop()
 
     def disk(self) -> Figure:
-        return megabytes_in(self._data)
+        return megabytes_in(self.data)

@@ -229,6 +229,7 @@ class RunFilter:
             groups.append(
                 [STATE_LISTS[state] for state in (RunState if self.states is None else self.states)]
             )
+        groups = await history.smallest_first(context.database, groups, self.since, self.until)
         return history.RunList.within(groups, self.since, self.until)
 
 

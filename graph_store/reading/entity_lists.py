@@ -1,6 +1,6 @@
 """Lists of jobs, datasets and namespaces, read from the index that narrows them most."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -14,8 +14,15 @@ from graph_store.reading.paging import END, Page
 from graph_store.reading.scope import HIDDEN, namespace_visible, visible
 from graph_store.reading.search import named_like
 
-# Text that is in more names than this is met soon enough by reading the list in its order.
-_MOST_NAMED = 1000
+# What matches more than this is met soon enough by reading the list in its order.
+_MOST_CANDIDATES = 1000
+_CANDIDATES = f"WITH e LIMIT {_MOST_CANDIDATES + 1} RETURN collect(e.key)"
+_IN_STATES = f"""
+MATCH (e:Entity) USING INDEX e:Entity(latestState) WHERE e.latestState IN $states {_CANDIDATES}
+"""
+_INACTIVE = f"""
+MATCH (e:Entity) USING INDEX e:Entity(recent) WHERE e.recent > $kind AND e.recent < $before {_CANDIDATES}
+"""
 
 
 class Deleted(StrEnum):
@@ -43,15 +50,15 @@ _LABELLED = f"""
 MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot STARTS WITH list.labels[0]
 MATCH (e:Entity {{key: right(m.slot, {KEY_WIDTH})}})
 """
-_NAMED = "UNWIND list.named AS key MATCH (e:Entity {key: key}) "
+_FEW = "UNWIND list.candidates AS key MATCH (e:Entity {key: key}) "
 # Each binds `e` and its `place`, in order. Keyed by what narrows the list, and whether newest is first.
 _SOURCES = {
     ("all", False): _scan("sort") + "WITH n AS e, place",
     ("all", True): _scan("recent", "DESC") + "WITH n AS e, place",
     ("namespace", False): _scan("inNamespace") + _AS_HEAD,
     ("namespace", True): _scan("recentHere", "DESC") + _AS_HEAD,
-    ("name", False): _NAMED + _sorted("sort"),
-    ("name", True): _NAMED + _sorted("recent", "DESC"),
+    ("few", False): _FEW + _sorted("sort"),
+    ("few", True): _FEW + _sorted("recent", "DESC"),
     ("label", False): _LABELLED + _sorted("sort"),
     ("label", True): _LABELLED + _sorted("recent", "DESC"),
     ("hidden", False): HIDDEN + _sorted("sort"),
@@ -69,7 +76,7 @@ CASE list.deleted WHEN 'EXCLUDE' THEN {visible("e")} WHEN 'ONLY' THEN NOT {visib
 AND (list.contains IS NULL OR any(name IN e.foldedNames WHERE name CONTAINS list.contains))
 AND all(label IN list.labels WHERE label + '{"0" * MOMENT_WIDTH}' + e.key IN e.labels)
 AND (list.inactive IS NULL OR e.recent < list.inactive)
-AND (list.states IS NULL OR e.latestState IN list.states)
+AND (list.states IS NULL OR e.current IS NOT NULL AND coalesce(e.latestState, 'COMPLETED') IN list.states)
 AND CASE WHEN list.elsewhere THEN EXISTS {{
   MATCH (:Entity {{inNamespace: list.namespace + e.sort}})
 }} ELSE true END
@@ -114,8 +121,8 @@ class EntityList:
     children_of: str | None = None
     producers_of: str | None = None
     consumers_of: str | None = None
-    # What the search index offers for `name_contains`.
-    named: Sequence[str] | None = None
+    # The keys of all that may match, where an index has shown them to be few.
+    candidates: Sequence[str] | None = None
 
     @property
     def order(self) -> str:
@@ -143,11 +150,23 @@ class EntityList:
         return list(await database.run(statement, lists=[each._row(None) for each in narrowed]))
 
     async def _narrowed(self, database: Runs) -> Self:
-        """Only a root field filters by name, so this is one statement for the request's one list."""
-        if not self.name_contains:
-            return self
-        named = await named_like(database, self.kind, self.name_contains, self.namespace, _MOST_NAMED)
-        return replace(self, named=named)
+        """Only a root field has these filters, so their statements are for the request's one list."""
+        async for keys in self._offers(database):
+            if keys is not None and len(keys) <= _MOST_CANDIDATES:
+                return replace(self, candidates=keys)
+        return self
+
+    async def _offers(self, database: Runs) -> AsyncIterator[Sequence[str] | None]:
+        if self.name_contains:
+            yield await named_like(database, self.kind, self.name_contains, self.namespace, _MOST_CANDIDATES)
+        if (states := self.latest_run_states) is not None and RunState.COMPLETED not in states:
+            yield await database.run(_IN_STATES, states=[state.value for state in states])
+        if self.inactive_since is not None:
+            yield await database.run(_INACTIVE, kind=self.kind, before=self._inactive)
+
+    @property
+    def _inactive(self) -> str | None:
+        return None if self.inactive_since is None else self.kind + encode_time(self.inactive_since)
 
     @property
     def _labels(self) -> list[str]:
@@ -159,7 +178,7 @@ class EntityList:
         narrowing = {
             "parent": self.children_of,
             "dataset": self.producers_of or self.consumers_of,
-            "name": self.named is not None,
+            "few": self.candidates is not None,
             "label": self._labels,
             "namespace": self.namespace is not None,
             "hidden": self.deleted is Deleted.ONLY,
@@ -182,7 +201,7 @@ class EntityList:
             low, high = prefix + (after or ""), f"{subject};"  # a semicolon sorts right after a colon
         states = self.latest_run_states
         return {
-            "named": self.named,
+            "candidates": self.candidates,
             "prefix": prefix,
             "low": low,
             "high": high,
@@ -190,7 +209,7 @@ class EntityList:
             "elsewhere": namespace is not None and source != "namespace",
             "labels": self._labels,
             "contains": self.name_contains.casefold() if self.name_contains else None,
-            "inactive": None if self.inactive_since is None else self.kind + encode_time(self.inactive_since),
+            "inactive": self._inactive,
             "states": None if states is None else [state.value for state in states],
             "hasParent": self.has_parent,
             "deleted": self.deleted.value,

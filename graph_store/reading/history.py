@@ -79,6 +79,16 @@ async def payloads(database: Runs, stamps: Iterable[str]) -> dict[str, bytes]:
 _IN_THE_OTHER_LISTS = """
 all(others IN list.also WHERE any(other IN others WHERE EXISTS { MATCH (:Mark {slot: other + position}) }))
 """
+_SIZES = """
+UNWIND $groups AS lists
+CALL (lists) {
+  UNWIND lists AS list
+  MATCH (m:Mark) USING INDEX m:Mark(slot) WHERE m.slot > list + $low AND m.slot < list + $high
+  WITH m LIMIT 1000
+  RETURN count(m) AS size
+}
+RETURN collect(size)
+"""
 _ANY_HIDDEN = f"EXISTS {{ {HIDDEN} }}"
 
 
@@ -112,6 +122,17 @@ def _statement(target: str, item: str | None, order: str, narrowed: bool, own_hi
     }}
     RETURN collect(answer)
     """
+
+
+async def smallest_first(
+    database: Runs, groups: list[list[str]], since: int | None, until: int | None
+) -> list[list[str]]:
+    """For `within`. Groups that are all large keep their order."""
+    if len(groups) < 2:
+        return groups
+    low, high = bounds(since, until)
+    sizes = await database.run(_SIZES, groups=groups, low=low, high=high)
+    return [group for _, group in sorted(zip(sizes, groups, strict=True), key=lambda sized: sized[0])]
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from graph_store.model.aliases import groups
 from graph_store.model.facts import DatasetFacts, Facts, JobFacts
 from graph_store.model.keys import JOB, KEY_WIDTH, Ref, encode_time
 from graph_store.model.ledger import Ledger
+from graph_store.model.runs import RunState
 from graph_store.reading.scope import DELETED_AT
 
 # Keys come sorted, so that gateways take their locks in one order. Setting a property takes the lock
@@ -162,7 +163,9 @@ class Catalog:
             if isinstance(view, DatasetFacts):
                 current = view.schema
             elif isinstance(view, JobFacts) and view.latest_run:
-                current, state = view.latest_run[0][-KEY_WIDTH:], view.latest_run[1].value
+                position, latest = view.latest_run
+                # The usual state is left out, so that a run which succeeds changes no index of it.
+                current, state = position[-KEY_WIDTH:], None if latest is RunState.COMPLETED else latest.value
             blobs = "".join([noted.blob for noted in view.facets.values()])
             merged = entry.merged and codec.encode(entry.merged)
             stored = [key, codec.encode(facts), merged, entry.stored_ledger]

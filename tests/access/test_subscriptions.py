@@ -3,6 +3,7 @@
 import asyncio
 import socket as sockets
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import gql
 import pytest
@@ -47,6 +48,13 @@ def told(socket, count):
 
 def event(job, type_="START", time="10:00", **parts):
     return {"eventType": type_, "eventTime": at(time), "job": ref(job), "run": {"runId": job}, **parts}
+
+
+def test_the_manuals_subscription_tells_of_failures(gateway):
+    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    with subscribed(gateway, manual.partition("```graphql")[2].partition("```")[0]) as socket:
+        gateway.send(run("J", "etl"), run("K").event("FAIL"), run("L", "etl").event("FAIL"))
+        assert told(socket, 1) == [("L", "FAILED")]
 
 
 def test_each_change_of_state_is_told_once_whichever_gateway_stored_it(gateway, start_gateway):

@@ -13,6 +13,7 @@ from soak.relay import BOLT_COMMIT
 from tests.support.events import dataset, run
 from tests.support.gateway import running_gateway
 from tests.support.processes import eventually
+from tests.support.subscriber import socket_to
 
 COUNT = "{ events { totalCount } }"
 ENDLESS = "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b) AS endless"
@@ -48,6 +49,32 @@ def test_while_neo4j_is_silent_callers_are_told_in_time_and_service_returns(dist
     relay.thaw()
     assert eventually(lambda: post(distant, "J0").status_code == 200)
     assert stored(distant) == 2
+
+
+def test_tokens_that_cannot_be_read_afresh_let_nobody_in_and_turn_nobody_away_for_good(distant, relay):
+    reader = distant.signed_in("reader")
+
+    def status():
+        return reader.http.post("/graphql", json={"query": "{ viewer { name } }"}).status_code
+
+    assert status() == 200
+    relay.freeze()
+    assert eventually(lambda: {200: None, 503: True}[status()])
+    relay.thaw()
+    assert eventually(lambda: {200: True, 503: None}[status()])
+
+
+def test_a_subscriber_outlasts_an_outage_and_misses_nothing(gateway, distant, relay):
+    with socket_to(distant) as socket:
+        socket.subscribe()
+        eventually(lambda: distant.service.feed.subscribers)
+        distant.call(distant.service.feed.start(None))
+        relay.freeze()
+        gateway.send(run("J"))
+        assert post(distant, "K").status_code == 503
+        relay.cut()
+        relay.thaw()
+        assert [each["state"] for each in socket.transitions(2)] == ["RUNNING", "COMPLETED"]
 
 
 def test_a_connection_that_was_cut_while_idle_fails_nobody(distant, relay):

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from gateway.samples import contract, demo
 from tests.support.commands import command
+from tests.support.processes import typed
 from tests.support.registry import DELETE
 from tests.support.schemas import record
 
@@ -56,16 +56,14 @@ def test_a_bad_file_names_its_fault_and_makes_no_schema(gateway, tmp_path):
 def test_the_manual_leads_from_an_empty_registry_to_a_drift_report(gateway, tmp_path):
     """Runs each block, and holds it to the block of output that follows."""
     blocks = re.findall(r"```(\w+)\n(.*?)```", (PROJECT / "docs/schema-registry.md").read_text(), re.DOTALL)
-    environment = os.environ | {"GATEWAY_URL": gateway.url, "PYTHONPATH": str(PROJECT)}
-    prelude = f'set -e; function lineage-gateway {{ "{sys.executable}" -m gateway "$@"; }}\n'
     result = None
     for language, text in blocks:
         if language == "sh":
-            result = subprocess.check_output(["bash", "-c", prelude + text], cwd=tmp_path, env=environment)
+            result = typed(text, tmp_path, GATEWAY_URL=gateway.url)
         elif language == "graphql":
             result = gateway.query(text)
         else:
-            assert result == (json.loads(text) if language == "json" else text.encode())
+            assert result == (json.loads(text) if language == "json" else text)
     assert result["dataset"]["registration"]["drift"]
 
 

@@ -9,10 +9,12 @@ from functools import partial
 import pytest
 
 from gateway.sweeper import sweep_forever
+from graph_store.model.keys import job_ref
 from graph_store.retention import selection
 from graph_store.retention.sweep import _Sweeping, sweep_if_due
-from tests.support.events import dataset, run
-from tests.support.processes import eventually
+from graph_store.writing.catalog import Catalog
+from tests.support.events import NAMESPACE, dataset, run
+from tests.support.processes import eventually, serving
 from tests.support.retention import Keeper, ago, of_job
 
 SWEEPS = "{ retentionSweeps { nodes { runCount finishedAt } } }"
@@ -105,7 +107,7 @@ def test_one_gateway_sweeps_at_a_time(gateway, ask, prompt, monkeypatch):
     assert ask(RUN_COUNT) == 1
 
 
-def test_another_gateway_finishes_a_sweep_that_died_half_way(gateway, ask, prompt, monkeypatch):
+def test_a_sweep_that_stalls_past_its_lease_is_taken_over_and_does_no_more(gateway, ask, prompt, monkeypatch):
     Keeper(prompt).set(keepLast=1)
     with held_up(monkeypatch, partial(tick, gateway, lease=0), batches=4):
         assert ask(RUN_COUNT) == 9
@@ -113,6 +115,29 @@ def test_another_gateway_finishes_a_sweep_that_died_half_way(gateway, ask, promp
         (finished,) = ask(SWEEPS)
         assert (finished["runCount"], bool(finished["finishedAt"]), ask(RUN_COUNT)) == (12, True, 1)
     assert ask(SWEEPS) == [finished]
+
+
+def test_a_sweep_whose_gateway_is_killed_is_finished_by_another(gateway, ask, prompt, neo4j, tmp_path):
+    gateway.send(*(run(f"K{n:03}").at(ago(day)).writes(f"C{n}") for n in range(120) for day in (12, 11, 10)))
+    Keeper(prompt).set(keepLast=1)
+    store = {"NEO4J_URI": neo4j.uri, "NEO4J_PASSWORD": neo4j.password}
+    eager = {"GATEWAY_SWEEP_INTERVAL_SECONDS": 0.1, "GATEWAY_SWEEP_LEASE_SECONDS": 1}
+
+    def kill_half_way():
+        with serving(tmp_path, tmp_path / "log", **store, **eager) as (process, _):
+            eventually(lambda: any(each["runCount"] for each in ask(SWEEPS)))
+            process.kill()
+
+    async def holding_the_last_job(transaction):
+        await Catalog(transaction).lock([job_ref(NAMESPACE, "K119").key])
+        await asyncio.to_thread(kill_half_way)
+
+    gateway.call(gateway.service.database.write(holding_the_last_job))
+    (cut_short,) = ask(SWEEPS)
+    assert (cut_short["runCount"] < 252, cut_short["finishedAt"]) == (True, None)
+    eventually(lambda: prompt.call(sweep_if_due(prompt.service.database, 3600, 60)))
+    (finished,) = ask(SWEEPS)
+    assert (finished["runCount"], bool(finished["finishedAt"]), ask(RUN_COUNT)) == (252, True, 121)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,14 @@ def finished(*arguments, **variables):
     return subprocess.run(_line(arguments), env=environment(**variables), capture_output=True, text=True)
 
 
+def typed(script, folder, **variables):
+    """What a shell prints for these lines, none of which may fail."""
+    prelude = f'set -e -o pipefail; function lineage-gateway {{ "{sys.executable}" -m gateway "$@"; }}\n'
+    return subprocess.check_output(
+        ["bash", "-c", prelude + script], cwd=folder, env=environment(**variables), text=True
+    )
+
+
 def eventually(condition, seconds=60):
     """The condition's value, once something in the background has made it true."""
     deadline = time.monotonic() + seconds

@@ -15,4 +15,5 @@ def prepared(statement: str, parameters: dict[str, Any]) -> tuple[str, dict[str,
 @lru_cache(maxsize=1024)
 def _text(statement: str) -> str:
     # Every statement names its indexes or has only one plan, so a growing store is no cause for another.
-    return "CYPHER replan=skip " + _PARAMETER.sub("$p.", statement)
+    # The language is named, as newer servers default to another.
+    return "CYPHER 5 replan=skip " + _PARAMETER.sub("$p.", statement)

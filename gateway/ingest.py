@@ -10,8 +10,8 @@ from gateway.openlineage.events import read_event
 from gateway.service import Service
 from graph_store.errors import GatewayError, Unavailable
 from graph_store.model.events import Event, Outcome
+from graph_store.turns import taking_turns
 from graph_store.writing.queue import BATCH_BYTES, BATCH_EVENTS, Result
-from graph_store.writing.turns import taking_turns
 
 
 @dataclass

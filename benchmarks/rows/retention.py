@@ -23,6 +23,7 @@ from gateway.samples.wire import Json, Name
 
 _SWEPT, _HIDDEN = "swept", "hidden"
 _RUNS_A_ROUND = 10
+_STEADY_ROUNDS = 6
 _DATASETS_A_JOB = 25
 _INPUTS_AN_EVENT = 500
 _QUIET_EVENTS = 200
@@ -80,7 +81,6 @@ def _sweeps(stage: Stage) -> _Sweeps:
     sweep()  # its statements are planned
     load()
     sweep()
-    before = settled_disk()
 
     load()
     memory = gateway.memory().value
@@ -95,7 +95,14 @@ def _sweeps(stage: Stage) -> _Sweeps:
         sweeping = pool.submit(sweep)
         busy = _post_until(stage, events, lambda _: sweeping.done())
         sweeping.result()
-    growth = 1e6 * max(settled_disk() - before, 0) / (2 * _RUNS_A_ROUND * len(jobs))
+
+    sizes = []
+    for _ in ("until the files hold a round", "measured"):
+        for _ in range(_STEADY_ROUNDS):
+            load()
+            sweep()
+        sizes.append(settled_disk())
+    growth = 1e6 * max(sizes[1] - sizes[0], 0) / (_STEADY_ROUNDS * _RUNS_A_ROUND * len(jobs))
     return _Sweeps(
         Figure(rate, "runs/s"),
         Figure(memory, "×"),

@@ -250,6 +250,23 @@ class DatasetFacts(Facts):
         return *super().listing, self.is_listed, self.schema
 
 
+class Described:
+    """A job or a dataset, whose facts a caller that knows which asks for by that kind."""
+
+    __slots__ = ()
+    facts: Facts
+
+    @property
+    def job(self) -> JobFacts:
+        assert isinstance(self.facts, JobFacts)
+        return self.facts
+
+    @property
+    def dataset(self) -> DatasetFacts:
+        assert isinstance(self.facts, DatasetFacts)
+        return self.facts
+
+
 def widened(period: Period | None, other: Period | None) -> Period | None:
     if period is None or other is None:
         return period or other

@@ -6,7 +6,7 @@ from typing import Any
 
 from graph_store import codec
 from graph_store.database import Runs
-from graph_store.model.facts import DatasetFacts, Facts, JobFacts
+from graph_store.model.facts import DatasetFacts, Described, Facts, JobFacts
 from graph_store.model.keys import JOB, Ref
 from graph_store.reading.scope import DELETED_AT, visible
 
@@ -29,7 +29,7 @@ _DATASETS_OF_JOBS = f"UNWIND $keys AS key MATCH (job:Entity {{key: key}}) RETURN
 
 
 @dataclass(slots=True)
-class Entity:
+class Entity(Described):
     """A job or a dataset, under the name that it is shown with."""
 
     ref: Ref
@@ -42,16 +42,6 @@ class Entity:
         ref = codec.from_card(card, Ref)
         decoded = codec.decode(facts, JobFacts if ref.key[0] == JOB else DatasetFacts)
         return cls(ref, deleted_at, decoded, names or [ref.key])
-
-    @property
-    def job(self) -> JobFacts:
-        assert isinstance(self.facts, JobFacts)
-        return self.facts
-
-    @property
-    def dataset(self) -> DatasetFacts:
-        assert isinstance(self.facts, DatasetFacts)
-        return self.facts
 
     def shows(self, include_deleted: bool = False) -> bool:
         """Whether lookups and links lead to it."""

@@ -5,7 +5,6 @@ first *condemned*, then searched for again, and deleted only if it is condemned 
 reports it meanwhile lifts the sentence.
 """
 
-import asyncio
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
@@ -16,6 +15,7 @@ from graph_store.database import Runs
 from graph_store.model.keys import JOB, KEY_WIDTH, ListOf, encode_time, time_of
 from graph_store.reading.paging import END
 from graph_store.retention.scanning import Lists
+from graph_store.turns import taking_turns
 from graph_store.writing.changes import Changes
 
 # Runs the work in a transaction of the sweep.
@@ -24,7 +24,6 @@ Transact: TypeAlias = Callable[[Callable[[Changes], Awaitable[Any]]], Awaitable[
 _BLOBS = 5000
 _PAGES = 2000
 _HOLDERS = 500
-_TURN = 32
 # Whatever holds a key holds it as plain text, so a field that is added later is searched too.
 # In MessagePack, a text of this length follows the byte 0xd9 and the length.
 _BLOB_WIDTH = 2 * KEY_WIDTH - 1
@@ -119,10 +118,8 @@ async def _unused(database: Runs, blobs: set[str]) -> set[str]:
 
 async def _without(blobs: set[str], states: list[bytes], *, packed: bool = False) -> set[str]:
     used: set[bytes] = set()
-    for number, state in enumerate(states, 1):
+    async for state in taking_turns(states):
         used.update(_BLOB_KEY.findall(codec.decompress(state) if packed else state))
-        if number % _TURN == 0:
-            await asyncio.sleep(0)
     return blobs - {key.decode() for key in used}
 
 

@@ -1,6 +1,5 @@
 """Takes events and runs out of the store, with their marks. The caller holds their owners' locks."""
 
-import asyncio
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -22,11 +21,11 @@ from graph_store.reading.entities import entities
 from graph_store.reading.paging import END
 from graph_store.reading.versions import VersionList
 from graph_store.retention.scanning import Lists
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import Catalog
 from graph_store.writing.history import event_slots
 
 EVENT_BATCH = 2000
-_TURN = 16
 
 _EVENTS = f"""
 UNWIND $stamps AS stamp
@@ -89,7 +88,7 @@ async def remove_runs(catalog: Catalog, runs: Sequence[Run]) -> tuple[Sequence[R
     held = {stamp for run in runs for stamp in run.held_events}
     events, slots = await _find_events(transaction, [*held, *(stamp for _, stamp in page)], held)
     measured = []
-    for number, run in enumerate(runs, 1):
+    async for run in taking_turns(runs):
         job = catalog.entries[run.job].ref
         assert job
         for slot, figures in run.marks(namespace_key(job.namespace)).items():
@@ -97,8 +96,6 @@ async def remove_runs(catalog: Catalog, runs: Sequence[Run]) -> tuple[Sequence[R
                 slots.append(slot)
             else:
                 measured.append((DATASET + slot[1:KEY_WIDTH], run.position))
-        if number % _TURN == 0:
-            await asyncio.sleep(0)
     await _remove_measurements(transaction, measured)
     await _remove_doubled(catalog, [run for run in runs if run.parent and run.report.outputs])
     transaction.defer(_DELETE, slots=sorted(slots), runs=[run.key for run in runs])

@@ -1,6 +1,5 @@
 """Which versions, runs and events expire. Previews and sweeps both ask here, so they cannot disagree."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
@@ -14,9 +13,9 @@ from graph_store.reading.paging import END
 from graph_store.reading.versions import shown_version
 from graph_store.retention.scanning import Lists
 from graph_store.retention.subjects import Subject, Subjects
+from graph_store.turns import taking_turns
 
 BATCH = 250
-_TURN = 16
 # A count alone does not take a run that is under way, unless it has been silent for this long.
 _SILENCE = 86_400 * 10**6
 
@@ -84,12 +83,10 @@ async def expiring_runs(database: Runs, batch: Sequence[Candidate], unswept: Sub
     """A run stays while a version that it made does. The versions of `unswept` count as swept already."""
     states = await database.run(_RUNS, keys=[position[-KEY_WIDTH:] for _, position in batch])
     runs, made = [], []
-    for number, ((subject, position), (state,)) in enumerate(zip(batch, states, strict=True), 1):
+    async for (subject, position), (state,) in taking_turns(zip(batch, states, strict=True)):
         if state and (run := codec.unpack(state, Run)).position == position and _is_over(run, subject):
             runs.append(run)
             made += [version.key for version in versions_of_run(run)]
-        if number % _TURN == 0:
-            await asyncio.sleep(0)
     staying = [codec.decode(state, Version) for state in await database.run(_MADE, keys=made)] if made else []
     if unswept and staying:
         staying = await _surviving(database, staying, unswept)

@@ -11,11 +11,11 @@ from graph_store.model.events import Event, Facet, Mention, Outcome, blob_key
 from graph_store.model.facts import widened
 from graph_store.model.keys import ALL_EVENTS, JOB, Ref, run_key
 from graph_store.model.runs import Run
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import LOCK, Entry
 from graph_store.writing.changes import Changes
 from graph_store.writing.effects import Footprint, apply_effects
 from graph_store.writing.revival import HIDDEN_NAMESPACES
-from graph_store.writing.turns import taking_turns
 
 # From this many events, Neo4j stores them raw while their effects are being worked out.
 _WORTH_A_HEAD_START = 50

@@ -12,7 +12,7 @@ from typing import Any
 from graph_store import codec
 from graph_store.database import Transaction
 from graph_store.model.aliases import groups
-from graph_store.model.facts import DatasetFacts, Facts, JobFacts
+from graph_store.model.facts import DatasetFacts, Described, Facts, JobFacts
 from graph_store.model.keys import JOB, KEY_WIDTH, Ref, encode_time
 from graph_store.model.ledger import Ledger
 from graph_store.model.runs import RunState
@@ -49,7 +49,7 @@ _NAMES = "UNWIND $keys AS key MATCH (e:Entity {key: key}) RETURN collect([key, e
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class Entry(Described):
     key: str
     ref: Ref | None  # None for a key that names nothing
     facts: Facts
@@ -76,16 +76,6 @@ class Entry:
         """Its place in the list of what was recently updated."""
         listed = self.shown == self.key and self.view.is_listed
         return self.key[0] + encode_time(self.view.period[1]) + self.key if listed else None
-
-    @property
-    def job(self) -> JobFacts:
-        assert isinstance(self.facts, JobFacts)
-        return self.facts
-
-    @property
-    def dataset(self) -> DatasetFacts:
-        assert isinstance(self.facts, DatasetFacts)
-        return self.facts
 
     @property
     def ledger(self) -> Ledger | None:

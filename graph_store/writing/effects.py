@@ -18,8 +18,8 @@ from graph_store.model.versions import (
     versions_of_declaration,
     versions_of_run,
 )
+from graph_store.turns import taking_turns
 from graph_store.writing.changes import Changes
-from graph_store.writing.turns import taking_turns
 
 Explicit = Mapping[str, list[LineageEntry]]
 

@@ -12,8 +12,8 @@ from graph_store.model.ledger import Page
 from graph_store.model.runs import Run
 from graph_store.model.statistics import Figures
 from graph_store.model.versions import JobVersion, Version
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import SAVE, Entry
-from graph_store.writing.turns import taking_turns
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from graph_store import codec
 from graph_store.model.keys import encode_time
 from graph_store.model.ledger import Amendment, Ledger, Page, Periods, Revision
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import Catalog
 from graph_store.writing.history import History
-from graph_store.writing.turns import taking_turns
 
 Shifts = dict[str, list[tuple[int, int, Periods]]]
 

@@ -8,10 +8,10 @@ from graph_store.model.claims import Claim, Flow, MappingSource, column_mapping
 from graph_store.model.events import ColumnLineage, Field, LineageEntry
 from graph_store.model.keys import KEY_WIDTH
 from graph_store.model.ledger import is_current, spliced
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import Catalog
 from graph_store.writing.history import History
 from graph_store.writing.ledgers import Shifts
-from graph_store.writing.turns import taking_turns
 from graph_store.writing.wiring import HeldClaim, unwire, wire
 
 _PERIODS = "UNWIND $keys AS key MATCH (c:Claim {key: key}) RETURN collect([key, c.periods])"

@@ -8,9 +8,9 @@ from graph_store.model import words
 from graph_store.model.events import Field
 from graph_store.model.facts import DatasetFacts, JobFacts
 from graph_store.model.keys import JOB, MOMENT_WIDTH, Ref, label_list, namespace_key, sort_key
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import Catalog, Entry
 from graph_store.writing.history import History
-from graph_store.writing.turns import taking_turns
 
 # In `inNamespace`, this takes the place of the kind for a name that only column lineage gives.
 _UNLISTED = "x"

@@ -19,8 +19,8 @@ from graph_store.model.claims import Claim, ColumnMapping, Flow, is_direct
 from graph_store.model.events import Transformation
 from graph_store.model.keys import JOB, column_key, sort_key
 from graph_store.model.ledger import Periods, is_current
+from graph_store.turns import taking_turns
 from graph_store.writing.catalog import Catalog
-from graph_store.writing.turns import taking_turns
 
 _ERAS = {True: "", False: "PAST_"}
 

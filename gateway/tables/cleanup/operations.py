@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from gateway.tables.cleanup.backups import Backup, Journal, home_of, locked
 from gateway.tables.cleanup.inspection import Finding, Inspection
@@ -15,33 +16,24 @@ from graph_store.errors import BadInput, GatewayError, NotFound
 DEFAULT_MIN_AGE_SECONDS = 3600
 
 
-def dry_run(
-    roots: StorageRoots,
-    path: str | Path,
-    *,
-    since: int | None = None,
-    until: int | None = None,
-    only: Collection[str] | None = None,
-    min_age_seconds: float = DEFAULT_MIN_AGE_SECONDS,
-) -> FileCleanup:
+class Criteria(TypedDict, total=False):
+    since: int | None
+    until: int | None
+    only: Collection[str] | None
+    min_age_seconds: float
+
+
+def dry_run(roots: StorageRoots, path: str | Path, **criteria: Unpack[Criteria]) -> FileCleanup:
     """Lists the invalid files. A repair would move those with no `kept_because`."""
     with file_errors(f"scan {path}"), roots.open_folder(path) as table:
-        return _unchanged(table, _select(Inspection(roots, table, min_age_seconds), since, until, only))
+        _, findings = _inspect(roots, table, **criteria)
+        return _unchanged(table, findings)
 
 
-def repair(
-    roots: StorageRoots,
-    path: str | Path,
-    *,
-    since: int | None = None,
-    until: int | None = None,
-    only: Collection[str] | None = None,
-    min_age_seconds: float = DEFAULT_MIN_AGE_SECONDS,
-) -> FileCleanup:
+def repair(roots: StorageRoots, path: str | Path, **criteria: Unpack[Criteria]) -> FileCleanup:
     """Moves the invalid files to a new backup. With nothing to move, it writes nothing."""
     with file_errors(f"repair {path}"), roots.open_folder(path) as table:
-        inspection = Inspection(roots, table, min_age_seconds)
-        findings = _select(inspection, since, until, only)
+        inspection, findings = _inspect(roots, table, **criteria)
         if all(finding.file.kept_because for finding in findings):
             return _unchanged(table, findings)
         home, at = home_of(inspection.format), _now()
@@ -75,25 +67,31 @@ def list_backups(roots: StorageRoots, path: str | Path, limit: int | None = None
         return sorted(reports, key=lambda report: -report.at)[:limit]
 
 
-def _select(
-    inspection: Inspection, since: int | None, until: int | None, only: Collection[str] | None
-) -> list[Finding]:
+def _inspect(
+    roots: StorageRoots,
+    table: Folder,
+    since: int | None = None,
+    until: int | None = None,
+    only: Collection[str] | None = None,
+    min_age_seconds: float = DEFAULT_MIN_AGE_SECONDS,
+) -> tuple[Inspection, list[Finding]]:
     if since is not None and until is not None and since > until:
         raise BadInput("`since` is later than `until`.")
+    inspection = Inspection(roots, table, min_age_seconds)
     findings = [
         finding
         for finding in inspection.findings()
         if (since is None or since <= finding.instant) and (until is None or finding.instant <= until)
     ]
     if only is None:
-        return findings
+        return inspection, findings
     wanted = set(only)
     if unknown := wanted - {finding.file.path for finding in findings}:
         raise BadInput(
             f"`only` names {min(unknown)!r}, which is not among the invalid files. Nothing was moved. "
             "Take the paths from a new dry run."
         )
-    return [finding for finding in findings if finding.file.path in wanted]
+    return inspection, [finding for finding in findings if finding.file.path in wanted]
 
 
 def _move(backup: Backup, inspection: Inspection, finding: Finding) -> InvalidFile:

@@ -19,6 +19,7 @@ class Relay:
         self._listener = socket.create_server((_HOST, 0))
         self.port: int = self._listener.getsockname()[1]
         self._sockets: set[socket.socket] = set()
+        self._deaf: set[socket.socket] = set()
         self._flowing = threading.Event()
         self._flowing.set()
 
@@ -69,10 +70,12 @@ class Relay:
                 self._flowing.wait()
                 if self.cut_after and self.cut_after in data:
                     self.cut_after = None
+                    self._deaf.add(source)
                     _end(source)
                     target.sendall(data)
-                    return  # the other direction ends both when the answer cannot be delivered
-                target.sendall(data)
+                    return  # Neo4j's end stays open, or it would give up what it has yet to do
+                if target not in self._deaf:
+                    target.sendall(data)
         _end(source)
         _end(target)
 

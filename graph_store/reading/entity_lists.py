@@ -11,7 +11,7 @@ from graph_store.model.keys import JOB, KEY_WIDTH, MOMENT_WIDTH, encode_time, la
 from graph_store.model.runs import RunState
 from graph_store.reading.entities import ENTITY, NAMESPACE, Entity, Namespace
 from graph_store.reading.paging import END, Page
-from graph_store.reading.scope import HIDDEN, namespace_visible, visible
+from graph_store.reading.scope import HIDDEN, undeleted, visible
 from graph_store.reading.search import named_like
 
 # What matches more than this is met soon enough by reading the list in its order.
@@ -218,7 +218,7 @@ class EntityList:
 
 _NAMESPACES = f"""
 MATCH (n:Namespace) USING INDEX n:Namespace(sort)
-WHERE n.sort > $after AND ($includeDeleted OR {namespace_visible("n")})
+WHERE n.sort > $after AND ($includeDeleted OR {undeleted("n")})
 """
 _NAMESPACE_PAGE = f"{_NAMESPACES} WITH n ORDER BY n.sort LIMIT $limit RETURN collect([n.sort, {NAMESPACE}])"
 _NAMESPACE_COUNT = f"{_NAMESPACES} RETURN count(n)"

@@ -19,8 +19,9 @@ def visible(entity: str) -> str:
     return f"(NOT {entity}:Hidden)"
 
 
-def namespace_visible(namespace: str) -> str:
-    return f"{namespace}.deletedAt IS NULL"
+def undeleted(node: str) -> str:
+    """Of a namespace or a schema."""
+    return f"{node}.deletedAt IS NULL"
 
 
 def owner_visible(key: str) -> str:

@@ -11,7 +11,7 @@ from graph_store.model.events import Field
 from graph_store.model.keys import now
 from graph_store.model.registry import Schema, SchemaVersion, Upload, schema_key, schema_version_key
 from graph_store.reading.paging import Page
-from graph_store.reading.scope import visible
+from graph_store.reading.scope import undeleted
 from graph_store.registry.users import UserList
 
 _USERS_NAMED = 20
@@ -19,7 +19,7 @@ _USERS_NAMED = 20
 _SCHEMA = "s.key, s.name, s.description, s.deletedAt, s.latest"
 _SCHEMAS = f"UNWIND $keys AS key MATCH (s:Schema {{key: key}}) RETURN collect([{_SCHEMA}])"
 _LISTED = f"""
-MATCH (s:Schema) USING INDEX s:Schema(name) WHERE s.name > $after AND ($includeDeleted OR {visible("s")})
+MATCH (s:Schema) USING INDEX s:Schema(name) WHERE s.name > $after AND ($includeDeleted OR {undeleted("s")})
 """
 _PAGE = f"{_LISTED} WITH s ORDER BY s.name LIMIT $limit RETURN collect([s.name, {_SCHEMA}])"
 _COUNT = f"{_LISTED} RETURN count(s)"

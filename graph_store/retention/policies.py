@@ -11,7 +11,7 @@ from graph_store.database import Database, Runs, Transaction
 from graph_store.model.keys import Ref, namespace_key, now
 from graph_store.reading.entities import Entity, refs
 from graph_store.reading.paging import Page
-from graph_store.reading.scope import namespace_visible, owner_visible
+from graph_store.reading.scope import owner_visible, undeleted
 from graph_store.retention.rules import EVERYTHING, Policy, Rule, governing
 
 # Taken by every change to a policy and by every batch of a sweep before it commits, so they take turns.
@@ -29,7 +29,7 @@ _LISTED = f"""
 MATCH (p:Policy) USING INDEX p:Policy(key) WHERE p.key > $after AND NOT p.removed
 WITH p ORDER BY p.key
 WITH p WHERE p.key = '{EVERYTHING.key}' OR {owner_visible("p.key")}
-  OR EXISTS {{ MATCH (n:Namespace {{key: p.key}}) WHERE {namespace_visible("n")} }}
+  OR EXISTS {{ MATCH (n:Namespace {{key: p.key}}) WHERE {undeleted("n")} }}
 """
 _PAGE = f"{_LISTED} WITH p LIMIT $limit RETURN collect([p.key, p.state])"
 _COUNT = f"{_LISTED} RETURN count(p)"

@@ -123,7 +123,7 @@ def test_hidden_matches_do_not_crowd_out_a_visible_one(gateway, search):
 
 @pytest.mark.parametrize("most_from_the_index", [1000, 1])
 def test_name_contains_wants_the_very_text(gateway, ask, monkeypatch, most_from_the_index):
-    monkeypatch.setattr(entity_lists, "_MOST_NAMED", most_from_the_index)
+    monkeypatch.setattr(entity_lists, "_MOST_CANDIDATES", most_from_the_index)
     gateway.send(dataset("b.Daily_Orders"), dataset("a.daily_orders", "other"), dataset("orders daily"))
     both = {"totalCount": 2, "nodes": ["a.daily_orders", "b.Daily_Orders"]}
     assert ask(CONTAINING, text="LY_ord") == both

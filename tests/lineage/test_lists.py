@@ -2,6 +2,7 @@
 
 import pytest
 
+from graph_store.reading import entity_lists
 from tests.support.events import at, dataset, job, run
 
 TAGGED = {"tags": [{"key": "pii", "value": "yes"}]}
@@ -28,7 +29,9 @@ def assert_filters(ask, field, key, expected):
         assert (sorted(found["nodes"]), found["totalCount"]) == (sorted(keys), len(keys)), criteria
 
 
-def test_jobs_are_filtered(shop, ask):
+@pytest.mark.parametrize("most_from_an_index", [1000, 1])
+def test_jobs_are_filtered(shop, ask, monkeypatch, most_from_an_index):
+    monkeypatch.setattr(entity_lists, "_MOST_CANDIDATES", most_from_an_index)
     expected = {
         "": ["export", "load", "sum"],
         'namespace: "mart"': ["export"],

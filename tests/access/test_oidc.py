@@ -57,7 +57,7 @@ class Provider(HTTPServer):
             "exp": time.time() + 600,
         }
         claims = {name: value for name, value in (usual | claims).items() if value is not None}
-        return jwt.encode(claims, key, algorithm, {"kid": kid})
+        return jwt.encode(claims, key and jwt.Key.load(key, algorithm), algorithm, {"kid": kid})
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ async def sweep_forever(service: Service) -> None:
     while True:
         await asyncio.sleep(min(interval, lease) / 2)
         try:
-            if sweep := await sweep_if_due(service.database, interval, lease):
+            if sweep := await sweep_if_due(service.database, service.writer, interval, lease):
                 metrics.count_sweep(sweep)
             await resume_purges(service.database)
         except Unavailable:

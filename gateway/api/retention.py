@@ -101,7 +101,11 @@ class RetentionMutations:
                 "removed. `retentionPreview` lists them."
             )
         sweep = await sweep_now(
-            context.database, terms, context.settings.sweep_lease_seconds, context.viewer.name
+            context.database,
+            context.service.writer,
+            terms,
+            context.settings.sweep_lease_seconds,
+            context.viewer.name,
         )
         metrics.count_sweep(sweep)
         context.forget()

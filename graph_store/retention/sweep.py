@@ -18,23 +18,28 @@ from graph_store.retention.policies import PolicyList
 from graph_store.retention.records import Lease, LeaseLost, Sweep, sweeps
 from graph_store.retention.scanning import Lists
 from graph_store.retention.selection import Candidate, candidates, cuts
-from graph_store.retention.subjects import CHUNK, Subject, Subjects, Terms
+from graph_store.retention.subjects import Subject, Subjects, Terms
 from graph_store.retention.tally import Tally
 from graph_store.writing.changes import Changes
+from graph_store.writing.queue import Writer
 
 T = TypeVar("T")
 
 
-async def sweep_now(database: Database, terms: Terms, lease_seconds: float, started_by: str | None) -> Sweep:
+async def sweep_now(
+    database: Database, writer: Writer, terms: Terms, lease_seconds: float, started_by: str | None
+) -> Sweep:
     lease = await database.write(
         lambda transaction: Lease.open(transaction, terms, lease_seconds, started_by)
     )
-    sweep = await _Sweeping(database, lease).run()
+    sweep = await _Sweeping(database, writer, lease).run()
     assert sweep, "one that was asked for is always recorded"
     return sweep
 
 
-async def sweep_if_due(database: Database, interval_seconds: float, lease_seconds: float) -> Sweep | None:
+async def sweep_if_due(
+    database: Database, writer: Writer, interval_seconds: float, lease_seconds: float
+) -> Sweep | None:
     """Resumes a sweep that was abandoned, or starts one if it is time. It does neither beside another."""
 
     async def claim(transaction: Transaction) -> Lease | None:
@@ -46,7 +51,7 @@ async def sweep_if_due(database: Database, interval_seconds: float, lease_second
         return await Lease.open(transaction, Terms(scopes, at, True), lease_seconds, None) if scopes else None
 
     lease = await database.write(claim)
-    return await _Sweeping(database, lease).run() if lease else None
+    return await _Sweeping(database, writer, lease).run() if lease else None
 
 
 class _Leader:
@@ -66,16 +71,21 @@ class _PoliciesChanged(Exception):
 async def _in_lanes(
     work: Callable[[Sequence[Subject]], Awaitable[None]], subjects: Sequence[Subject]
 ) -> None:
-    """Two halves of a chunk go at once, so that Neo4j deletes one's batch while the other's is selected."""
-    lanes = [work(subjects[start : start + CHUNK // 2]) for start in range(0, len(subjects), CHUNK // 2)]
+    """Two halves of a chunk go at once, so that Neo4j deletes one's batch while the other's is selected.
+
+    That leaves neither idle, so it would double the latency of events that arrive meanwhile.
+    """
+    middle = len(subjects) // 2
+    lanes = [work(half) for half in (subjects[:middle], subjects[middle:]) if half]
     for ending in await asyncio.gather(*lanes, return_exceptions=True):
         if ending:
             raise ending
 
 
 class _Sweeping:
-    def __init__(self, database: Database, lease: Lease) -> None:
+    def __init__(self, database: Database, writer: Writer, lease: Lease) -> None:
         self._database = database
+        self._writer = writer
         self._lease = lease
         self._leader = _Leader(database)
         self._subjects = Subjects(self._leader, lease.terms)
@@ -99,7 +109,7 @@ class _Sweeping:
             self._revision, _ = await self._database.write(self._lease.renew)
             subjects, onward = await self._subjects.chunk(kind, after)
             with suppress(_PoliciesChanged):
-                await _in_lanes(work, subjects)
+                await (work(subjects) if self._writer.is_busy else _in_lanes(work, subjects))
                 after = onward
 
     async def _sweep_datasets(self, subjects: Sequence[Subject]) -> None:

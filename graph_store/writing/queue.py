@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ BATCH_EVENTS = 500
 BATCH_BYTES = 8 * 2**20
 # Also the longest that a gateway which vanishes in mid-batch can keep others waiting for its locks.
 _BATCH_SECONDS = 120
+_BUSY_SECONDS = 0.25
 _PAUSES_BEFORE_ATTEMPTS_ALONE = (0, 0.1, 0.4)
 # This statement is itself one of them.
 _TRANSACTIONS = "SHOW TRANSACTIONS YIELD transactionId RETURN count(*)"
@@ -42,10 +44,16 @@ class Writer:
         self._max_queued = max_queued
         self._waiting: deque[_Request] = deque()
         self._draining: asyncio.Task[None] | None = None
+        self._busy_until = 0.0
         self.queued = 0
         # Set unless a batch is being folded. Reading the next batch only then keeps Neo4j and us both busy.
         self.lull = asyncio.Event()
         self.lull.set()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether events are arriving, so that work which can wait should give way."""
+        return self.queued > 0 or time.monotonic() < self._busy_until
 
     def submit(self, events: Sequence[Event]) -> asyncio.Future[list[Result]]:
         """Queues up to a batch of events. Each result is how its event was stored, or why it was not."""
@@ -58,6 +66,7 @@ class Writer:
         request = _Request(events, size, asyncio.get_running_loop().create_future())
         self._waiting.append(request)
         self.queued += len(events)
+        self._busy_until = time.monotonic() + _BUSY_SECONDS
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return request.answer

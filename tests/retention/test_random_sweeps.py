@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from graph_store.retention import selection, subjects
+from graph_store.writing.queue import Writer
 from tests.support.answers import catalog, differences, lineage
 from tests.support.histories import TICKS, history, moments, seeds
 from tests.support.retention import ALL, ago
@@ -61,6 +62,7 @@ def test_a_sweep_takes_what_was_previewed_and_nothing_that_lineage_needs(gateway
     random = Random(seed)
     monkeypatch.setattr(selection, "BATCH", random.choice([3, 250]))
     monkeypatch.setattr(subjects, "CHUNK", random.choice([3, 200]))
+    monkeypatch.setattr(Writer, "is_busy", seed % 2 == 0)  # one batch at a time, or two
     events = history(seed, runs=24, start=ago(TICKS + 4), step=timedelta(days=1))
     past = moments(events, 2)
     gateway.send(events)

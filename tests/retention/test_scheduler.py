@@ -13,6 +13,7 @@ from graph_store.model.keys import job_ref
 from graph_store.retention import selection
 from graph_store.retention.sweep import _Sweeping, sweep_if_due
 from graph_store.writing.catalog import Catalog
+from graph_store.writing.queue import Writer
 from tests.support.events import NAMESPACE, dataset, run
 from tests.support.processes import eventually, serving
 from tests.support.retention import Keeper, ago, of_job
@@ -34,7 +35,7 @@ def prompt(start_gateway):
 
 
 def tick(gateway, lease=60):
-    gateway.call(sweep_if_due(gateway.service.database, 0, lease))
+    gateway.call(sweep_if_due(gateway.service.database, gateway.service.writer, 0, lease))
 
 
 @contextmanager
@@ -50,6 +51,7 @@ def held_up(monkeypatch, sweeping, batches):
         return result
 
     monkeypatch.setattr(_Sweeping, "_expire", pausing)
+    monkeypatch.setattr(Writer, "is_busy", True)  # so that no second batch goes on meanwhile
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(sweeping)
         try:
@@ -95,7 +97,7 @@ def test_a_new_or_removed_policy_holds_scheduled_sweeps_back(gateway, ask, keepe
 def test_no_sweep_starts_before_the_interval_has_passed(gateway, ask, prompt):
     tick(gateway)
     Keeper(prompt).set(keepLast=1)
-    prompt.call(sweep_if_due(prompt.service.database, 3600, 60))
+    prompt.call(sweep_if_due(prompt.service.database, prompt.service.writer, 3600, 60))
     assert ask(SWEEPS) == []
 
 
@@ -135,7 +137,7 @@ def test_a_sweep_whose_gateway_is_killed_is_finished_by_another(gateway, ask, pr
     gateway.call(gateway.service.database.write(holding_the_last_job))
     (cut_short,) = ask(SWEEPS)
     assert (cut_short["runCount"] < 252, cut_short["finishedAt"]) == (True, None)
-    eventually(lambda: prompt.call(sweep_if_due(prompt.service.database, 3600, 60)))
+    eventually(lambda: prompt.call(sweep_if_due(prompt.service.database, prompt.service.writer, 3600, 60)))
     (finished,) = ask(SWEEPS)
     assert (finished["runCount"], bool(finished["finishedAt"]), ask(RUN_COUNT)) == (252, True, 121)
 

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Iterable
 from functools import cache
+from statistics import median
 
 import orjson
 
@@ -23,6 +24,7 @@ from gateway.settings import load_settings
 _TOPIC = "lineage"
 _ACCEPTED = re.compile(rb'^gateway_events_total\{outcome="accepted"\} (\S+)', re.MULTILINE)
 _PATIENCE_SECONDS = 120
+_TURNS, _ROUNDS = 3, 8
 
 
 class _Consumer:
@@ -61,7 +63,7 @@ class _Consumer:
 
 @cache
 def _rates(stage: Stage) -> tuple[Figure, Figure]:
-    """Of repeat runs, by Kafka and by the batch endpoint, after a warm-up of each."""
+    """Of repeat runs, by Kafka and by the batch endpoint. They warm up, and then take turns."""
     jobs = stage.busy_jobs[: len(stage.busy_jobs) // 4]
     with Kafka(stage.folder, cache_of(load_settings())) as kafka:
         kafka.create_topic(_TOPIC, partitions=4)
@@ -69,8 +71,12 @@ def _rates(stage: Stage) -> tuple[Figure, Figure]:
         try:
             stage.load(stage.runs(jobs, range(2)))
             consumer.load(stage.runs(jobs, range(2, 4)))
-            by_batch = stage.load(stage.runs(jobs, range(4, 12)))
-            return consumer.load(stage.runs(jobs, range(12, 20))), by_batch
+            by_batch, by_kafka = [], []
+            for start in range(_ROUNDS, _ROUNDS * (1 + 2 * _TURNS), 2 * _ROUNDS):
+                middle = start + _ROUNDS
+                by_batch.append(stage.load(stage.runs(jobs, range(start, middle))).value)
+                by_kafka.append(consumer.load(stage.runs(jobs, range(middle, middle + _ROUNDS))).value)
+            return Figure(median(by_kafka), RATE), Figure(median(by_batch), RATE)
         finally:
             consumer.process.stop()
 

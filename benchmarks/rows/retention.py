@@ -11,22 +11,26 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, partial
 from itertools import count
+from statistics import median
 
 import orjson
 
 from benchmarks import sketch
 from benchmarks.connection import Connection, Refused, Request
 from benchmarks.row import Part, Phase, Row
+from benchmarks.servers.process import megabytes_in
 from benchmarks.stage import SINCE, Stage
 from benchmarks.timing import Figure, percentiles, timed
 from gateway.samples.wire import Json, Name
+from graph_store.retention.records import SHARES_KEPT
 
 _SWEPT, _HIDDEN = "swept", "hidden"
 _RUNS_A_ROUND = 10
-_STEADY_ROUNDS = 6
+_STEADY_ROUNDS = 25
 _DATASETS_A_JOB = 25
 _INPUTS_AN_EVENT = 500
-_QUIET_EVENTS = 200
+_QUIET_EVENTS = 400
+_BUSY_SWEEPS = 3
 # The private Neo4j writes its files out, and frees their pages for reuse, at a checkpoint.
 _CHECKPOINT_SECONDS = 11
 
@@ -74,7 +78,25 @@ def _sweeps(stage: Stage) -> _Sweeps:
 
     def settled_disk() -> float:
         time.sleep(_CHECKPOINT_SECONDS)
-        return gateway.disk().value
+        # Neo4j's list of freed ids is a temporary file, which it starts afresh as it fills.
+        return gateway.disk().value - megabytes_in(gateway.data, "id-buffer.tmp.*").value
+
+    def slowing() -> float:
+        load()
+        # To the very jobs that are being swept, so that waits for their locks count.
+        events = (event for minute in minutes for job in jobs for event in _run(_SWEPT, job, minute))
+        quiet = _post_until(stage, events, lambda sent: sent == _QUIET_EVENTS)
+        with ThreadPoolExecutor(1) as pool:
+            sweeping = pool.submit(sweep)
+            busy = _post_until(stage, events, lambda _: sweeping.done())
+            sweeping.result()
+        return busy.value / quiet.value
+
+    def steadily(rounds: int) -> float:
+        for _ in range(rounds):
+            load()
+            sweep()
+        return settled_disk()
 
     load()
     gateway.query(_SET)
@@ -87,27 +109,14 @@ def _sweeps(stage: Stage) -> _Sweeps:
     rate = sweep()
     memory = gateway.memory().value / memory
 
-    load()
-    # To the very jobs that are being swept, so that waits for their locks count.
-    events = (event for minute in minutes for job in jobs for event in _run(_SWEPT, job, minute))
-    quiet = _post_until(stage, events, lambda sent: sent == _QUIET_EVENTS)
-    with ThreadPoolExecutor(1) as pool:
-        sweeping = pool.submit(sweep)
-        busy = _post_until(stage, events, lambda _: sweeping.done())
-        sweeping.result()
+    slowing()  # single events warm up
+    latency = median(slowing() for _ in range(_BUSY_SWEEPS))
 
-    sizes = []
-    for _ in ("until the files hold a round", "measured"):
-        for _ in range(_STEADY_ROUNDS):
-            load()
-            sweep()
-        sizes.append(settled_disk())
-    growth = 1e6 * max(sizes[1] - sizes[0], 0) / (_STEADY_ROUNDS * _RUNS_A_ROUND * len(jobs))
+    # By then the sweeps' records and the log of transitions have reached their limits.
+    before = steadily(SHARES_KEPT)
+    growth = 1e6 * max(steadily(_STEADY_ROUNDS) - before, 0) / (_STEADY_ROUNDS * _RUNS_A_ROUND * len(jobs))
     return _Sweeps(
-        Figure(rate, "runs/s"),
-        Figure(memory, "×"),
-        Figure(busy.value / quiet.value, "×", samples=busy.samples),
-        Figure(growth, "bytes a run"),
+        Figure(rate, "runs/s"), Figure(memory, "×"), Figure(latency, "×"), Figure(growth, "bytes a run")
     )
 
 

@@ -30,8 +30,8 @@ def answers(port: int, target: str) -> bool:
     return True
 
 
-def megabytes_in(folder: Path) -> Figure:
-    return Figure(sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6, "MB")
+def megabytes_in(folder: Path, names: str = "*") -> Figure:
+    return Figure(sum(path.stat().st_size for path in folder.rglob(names) if path.is_file()) / 1e6, "MB")
 
 
 class Process:

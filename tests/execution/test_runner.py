@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import weakref
 from contextlib import aclosing
 
 import orjson
@@ -173,3 +175,15 @@ def test_the_cache_drops_what_was_used_longest_ago():
     cache.get("a")
     cache.add("c", Value())
     assert [key for key in "abc" if cache.get(key)] == ["a", "c"]
+
+
+def test_what_a_request_loaded_is_freed_without_a_collection():
+    context = library()
+    remains = weakref.ref(context)
+    gc.disable()
+    try:
+        assert "errors" not in ask("{ shelves { __typename } }", context=context)
+        del context
+        assert remains() is None
+    finally:
+        gc.enable()

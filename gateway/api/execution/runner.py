@@ -210,6 +210,9 @@ class Runner:
             data, errors = None, request_errors(error)
             if mutating:
                 errors[0]["message"] += " The changes made up to that point stand."
+        finally:
+            # These refer back to it, and would keep all that the request loaded until a collection.
+            del stock.async_helpers
         if errors:
             return {"data": data, "errors": errors, "extensions": {"cost": plan.cost}}
         return {"data": data, "extensions": {"cost": plan.cost}}

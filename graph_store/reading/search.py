@@ -30,12 +30,20 @@ HITS = "CALL db.index.fulltext.queryNodes('Entity_words', $query, {limit: $limit
 
 # A merit's worth in the score. A lot adds less than this.
 _UNIT = 16
-_LOTS = " ".join(f"lot:{lot}" for lot in range(1, LOTS + 1))
+# The index scores every match. So in a large store a sample goes first: the 1 in 32 with this lot or more.
+_LARGE_STORE = 20_000
+_SAMPLED_LOT = 5
 
 # When the index stops at its limit, it has chosen among the last, equal hits by chance. They are dropped.
 _BEST = f"""
-CALL () {{ {HITS} RETURN collect([e, score]) AS hits, min(score) AS lowest }}
-WITH hits, lowest, size(hits) = $limit AS more
+CALL () {{
+  MATCH (any:Entity) WITH count(any) AS stored WHERE stored > $large
+  {HITS.replace("$query", "$query + $sample")} WHERE score >= $sure
+  RETURN collect([e, score]) AS sampled
+}}
+CALL (sampled) {{ WITH sampled WHERE size(sampled) < $limit {HITS} RETURN collect([e, score]) AS whole }}
+WITH CASE WHEN size(sampled) < $limit THEN whole ELSE sampled END AS hits
+WITH hits, hits[-1][1] AS lowest, size(hits) = $limit AS more
 RETURN [more, COLLECT {{
   UNWIND hits AS hit
   WITH hit[0] AS e, hit[1] AS score WHERE (NOT more OR score > lowest + 0.01) AND {visible("e")}
@@ -69,6 +77,10 @@ def _has(*tokens: str) -> str:
     return f"({' '.join(f'words:{token}*' for token in tokens)})"
 
 
+def _lots(lowest: int) -> str:
+    return " ".join(f"lot:{lot}" for lot in range(lowest, LOTS + 1))
+
+
 def _each(wanted: Sequence[str], *places: Place) -> list[str]:
     return [_has(*(place.token(term) for place in places)) for term in wanted]
 
@@ -95,7 +107,8 @@ class _Search:
         return JOB not in self.kinds and DATASET not in self.kinds
 
     @property
-    def query(self) -> str:
+    def parameters(self) -> dict[str, object]:
+        """The sample also has all exact matches, so nothing outside it beats a hit that scores `sure`."""
         owners = {DATASET if kind == COLUMN else kind for kind in self.kinds}
         needed = within(owners, self.namespace)
         merits = (
@@ -117,7 +130,14 @@ class _Search:
             # A term may be in both places and would score twice, so this merit is a filter on a constant.
             own = required(_each(self.terms, Place.IN_NAME, Place.ABOUT))
             scored.append(f"(+(*:*)^{_Merit.OWN_TEXT * _UNIT} {own})")
-        return " ".join([required(needed), *scored, _LOTS])
+        exact = [clauses[0] for merit, clauses in merits.items() if merit >= _Merit.COLUMN_NAME]
+        return {
+            "query": " ".join([required(needed), *scored, _lots(1)]),
+            "sample": " " + required([f"({_lots(_SAMPLED_LOT)} {' '.join(exact)})"]),
+            "sure": 0 if self.only_columns else (_Merit.COLUMN_NAME - 1) * _UNIT,
+            "large": _LARGE_STORE,
+            "verbatim": self.text + "\0",
+        }
 
     def shows(self, ref: Ref) -> bool:
         return ref.key[0] in self.kinds
@@ -148,9 +168,7 @@ async def search(
         return []
     wanted = first
     while True:
-        more, rows = await database.run(
-            _BEST, query=asked.query, limit=2 * wanted + 24, wanted=wanted, verbatim=asked.text + "\0"
-        )
+        more, rows = await database.run(_BEST, limit=2 * wanted + 24, wanted=wanted, **asked.parameters)
         refs = codec.from_cards([card for _, card in rows], Ref)
         hits = [(merits, ref) for (merits, _), ref in zip(rows, refs, strict=True)]
         matches = await _matches(database, asked, hits, first)

@@ -1,6 +1,7 @@
 import pytest
 
 from graph_store.reading import entity_lists
+from graph_store.reading import search as searching
 from tests.support.events import dataset, job, ref, run
 
 SEARCH = """query ($text: String!, $kinds: [SearchKind!], $namespace: String, $first: Int! = 20) {
@@ -113,6 +114,21 @@ def test_of_many_equal_matches_the_same_are_shown_in_any_order_of_arrival(gatewa
     assert answers[0][0][0] == "orders"
     assert list(map(len, answers[0])) == [5, 5]
     assert len(search("orders", first=1000)) == 151
+
+
+def test_trying_a_sample_first_changes_no_answer(gateway, search, monkeypatch):
+    gateway.send(
+        *(dataset(f"orders_{number}").schema("total", f"c{number}") for number in range(200)),
+        *(dataset(name) for name in ("orders", "shop.orders", "ord_1", "preorders")),
+        *(dataset(f"t{number}").schema("orders") for number in range(3)),
+    )
+    asked = [("orders", None), ("ord", None), ("total", None), ("c7", None), ("tot", ["COLUMN"])]
+    whole = [search(text, kinds=kinds, first=8) for text, kinds in asked]
+    monkeypatch.setattr(searching, "_LARGE_STORE", 0)
+    monkeypatch.setattr(searching, "_SAMPLED_LOT", 1)
+    assert [search(text, kinds=kinds, first=8) for text, kinds in asked] == whole
+    assert whole[0][:5] == ["orders", "shop.orders", "t0/orders", "t1/orders", "t2/orders"]
+    assert whole[1][0] == "ord_1"
 
 
 def test_hidden_matches_do_not_crowd_out_a_visible_one(gateway, search):

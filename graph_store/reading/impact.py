@@ -8,7 +8,7 @@ from graph_store import codec
 from graph_store.database import Runs
 from graph_store.model.claims import Flow
 from graph_store.model.impact import Effect, ImpactWalk, Uses, Wanted
-from graph_store.model.keys import DATASET, JOB, KEY_WIDTH, Ref, column_key
+from graph_store.model.keys import JOB, KEY_WIDTH, Ref, column_key
 from graph_store.reading.scope import Scope, visible
 
 _STEPS_AHEAD = 10
@@ -35,16 +35,7 @@ def _columns_of(column: str, dataset: str) -> str:
 def _statement(past: bool) -> str:
     """Each part is a CALL of its own: in a nested one, DISTINCT compares the outer lists for each row."""
     scope = Scope(0 if past else None)
-    link, feeds = scope.types("DERIVES", "INFLUENCES"), scope.types("FEEDS")
-
-    def described(condition: str) -> str:
-        """The flow's owner has column lineage for the output `o`."""
-        return f"""EXISTS {{
-          {_columns_of("t", "o.key")}
-          MATCH (t)<-[r:{link}]-(s)
-          WHERE {condition} AND r.claim STARTS WITH owner AND {scope.edge_holds("r")}
-        }}"""
-
+    link = scope.types("DERIVES", "INFLUENCES")
     return f"""
     CALL () {{
       UNWIND $cards AS key MATCH (c:Column {{key: key}}) RETURN c
@@ -70,43 +61,40 @@ def _statement(past: bool) -> str:
     CALL (links) {{
       UNWIND $keys + [row IN links | left(row[0], {KEY_WIDTH})] AS key
       WITH DISTINCT key
+      OPTIONAL MATCH (e:Entity {{key: key}})
+      RETURN collect(key) AS keys, collect(e) AS entered
+    }}
+    CALL (entered) {{
+      UNWIND entered AS e
+      MATCH (e)-[r:{scope.types("TRACED")}]->(output) WHERE {scope.edge_holds("r")}
+      WITH e, r, output, left(r.claim, {KEY_WIDTH}) AS owner
+      RETURN collect(owner + e.key + output.key) AS traced, collect(output) AS outputs,
+        collect(DISTINCT owner) AS owners, collect(DISTINCT CASE WHEN r.nested THEN e.key END) AS nesting
+    }}
+    CALL (nesting) {{
+      UNWIND nesting AS key
       RETURN collect([key, COLLECT {{
         {_columns_of("c", "key")} AND c.key CONTAINS '.' RETURN coalesce(c.card, c.key)
       }}]) AS nested
     }}
-    CALL (nested) {{
-      UNWIND nested AS row
-      MATCH (:Entity {{key: row[0]}})-[:{scope.types("FEEDS", "HAS")}]->(flow) WHERE {scope.holds("flow")}
-      WITH flow, collect(row[0]) AS inputs
-      OPTIONAL MATCH (flow)-[:{scope.types("BY")}]->(job)
-      WITH flow, inputs, job, coalesce(job.key, '{DATASET}') AS owner,
-        [(flow)-[:{feeds}]->(o) | o] AS outputs
-      RETURN collect([flow.card, COLLECT {{
-        UNWIND CASE WHEN outputs = [] THEN [(job)-[:{scope.types("EDGE")}]->(o) | o] ELSE outputs END AS o
-        UNWIND CASE WHEN size(inputs) < 3 THEN inputs WHEN {described("true")} THEN inputs ELSE [] END
-          AS input
-        WITH input, o WHERE {described(f"left(s.key, {KEY_WIDTH}) = input")}
-        RETURN input + o.key
-      }}]) AS flows, collect(outputs + [job]) AS ends
+    CALL (owners) {{ UNWIND owners AS key MATCH (e:Entity {{key: key}}) RETURN collect(e) AS tracers }}
+    CALL (entered) {{
+      UNWIND entered AS e
+      MATCH (e)-[:{scope.types("FEEDS", "HAS")}]->(flow) WHERE {scope.holds("flow")}
+      WITH DISTINCT flow
+      RETURN collect(flow.card) AS flows, collect([(flow)-[:{scope.types("FEEDS", "BY")}]->(e) | e]) AS ends
     }}
-    CALL (links) {{
-      UNWIND links AS row UNWIND row[1] AS link
-      UNWIND [left(link, {KEY_WIDTH}), substring(link, {KEY_WIDTH}, {KEY_WIDTH})] AS key
-      WITH DISTINCT key
-      MATCH (e:Entity {{key: key}})
-      RETURN collect(e) AS joined
-    }}
-    CALL (ends, joined) {{
-      UNWIND ends + [joined] AS some UNWIND some AS e
+    CALL (ends, outputs, tracers) {{
+      UNWIND ends + [outputs, tracers] AS some UNWIND some AS e
       WITH DISTINCT e WHERE {visible("e")}
       RETURN collect(e.card) AS cards, collect(CASE WHEN e:Linked THEN e.key END) AS linked
     }}
-    RETURN [links, nested, flows, cards, linked]
+    RETURN [links, keys, traced, nested, flows, cards, linked]
     """
 
 
 async def _fetch(database: Runs, uses: Uses, wanted: Wanted, ahead: int, scope: Scope) -> None:
-    links, nested, flows, cards, linked = await database.run(
+    links, keys, traced, nested, flows, cards, linked = await database.run(
         _statement(scope.since is not None),
         keys=list(wanted.keys),
         wholes=list(wanted.wholes),
@@ -122,15 +110,12 @@ async def _fetch(database: Runs, uses: Uses, wanted: Wanted, ahead: int, scope: 
             uses.columns[card[:KEY_WIDTH]].append(card)
     uses.nested.update(nested)
     uses.linked.update(linked)
-    flows.sort()
-    decoded = codec.from_cards([card for card, _ in flows], Flow)
-    for flow, (_, pairs) in zip(decoded, flows, strict=True):
-        uses.traced.update(
-            (flow.job, pair[:KEY_WIDTH], pair[KEY_WIDTH:] if flow.outputs else "") for pair in pairs
-        )
+    for trace in traced:
+        owner, source, output = trace[:KEY_WIDTH], trace[KEY_WIDTH:-KEY_WIDTH], trace[-KEY_WIDTH:]
+        job = owner if owner[0] == JOB else ""
+        uses.traced.update([(job, source, output), (job, source, "")])
     uses.around.refs.update((ref.key, ref) for ref in codec.from_cards(cards, Ref))
-    keys = [key for key, _ in nested]
-    uses.around.add(decoded, keys, [key for key in keys if key[0] == JOB])
+    uses.around.add(codec.from_cards(sorted(flows), Flow), keys, [key for key in keys if key[0] == JOB])
 
 
 async def impact(

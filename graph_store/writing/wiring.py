@@ -8,6 +8,7 @@ have types of their own, so that a walk of today's graph never steps over histor
     (job)-[:HAS]->(:Flow)-[:BY]->(job)                for such walks from a job
     (input)-[:EDGE]->(job)-[:EDGE]->(output)          for neighbours; a flow with no job stands in for it
     (:Column)-[:DERIVES|INFLUENCES]->(:Column)        direct and indirect column lineage
+    (input)-[:TRACED]->(output)                       some of that joins their columns; for impact
     (column)-[:NAMED]->(column)                       a column that lineage lists without a source
 """
 
@@ -36,6 +37,10 @@ CALL (claim) {{
   DELETE r
 }}
 CALL (claim) {{ MATCH (claim)-[r]-() DELETE r }}
+CALL (claim) {{
+  MATCH (:Entity {{key: claim.output}})<-[r:{era}TRACED]-() WHERE r.claim = claim.key
+  DELETE r
+}}
 CALL (claim) {{
   MATCH (target:Column) USING INDEX target:Column(key) WHERE target.key STARTS WITH claim.output
   MATCH (source)-[r:{era}DERIVES|{era}INFLUENCES|{era}NAMED]->(target) WHERE r.claim = claim.key
@@ -76,6 +81,11 @@ CALL () {{
   MERGE (mapping:Claim {{key: row.key}})
   ON CREATE SET mapping:Mapping, mapping.periods = row.periods, mapping.content = row.content
   SET mapping.output = row.output, mapping.how = row.how
+  WITH row
+  MATCH (output:Entity {{key: row.output}})
+  UNWIND row.sources AS source
+  MATCH (e:Entity {{key: source[0]}})
+  CREATE (e)-[:{era}TRACED {{claim: row.key, nested: source[1]}}]->(output)
 }}
 CALL () {{
   UNWIND $columns AS row
@@ -174,12 +184,19 @@ class _Rows:
         output = entries[mapping.output].shown
         kinds: dict[tuple[Transformation, ...], int] = {}
         sourceless = dict.fromkeys(mapping.columns)
+        nested: dict[str, bool] = {}  # of each source, whether a field inside a column is used
         for link in mapping.links:
             if entries[link.source].ref and link.target is not None:
-                source = columns.setdefault(entries[link.source].shown + link.column, len(columns))
+                dataset = entries[link.source].shown
+                nested[dataset] = nested.get(dataset) or "." in link.column
+                source = columns.setdefault(dataset + link.column, len(columns))
                 target = columns.setdefault(output + link.target, len(columns))
                 rows = self.derives if is_direct(link.how) else self.influences
                 rows.append([source, target, key, kinds.setdefault(link.how, len(kinds))])
                 sourceless.pop(link.target, None)
         self.named += [[columns.setdefault(output + name, len(columns)), key] for name in sourceless]
-        return {"output": output, "how": codec.encode(list(kinds))}
+        return {
+            "output": output,
+            "how": codec.encode(list(kinds)),
+            "sources": list(map(list, nested.items())),
+        }

@@ -160,8 +160,10 @@ def test_readers_lose_no_event_while_a_dataset_is_purged(gateway, ask, keeper, p
 
 
 def linked(walks):
-    """Without the columns that have no edge: only what is purged may have told of them."""
-    for graph in (walk["columnLineage"] for walk in walks.values() if "columnLineage" in walk):
+    """Without impact, and the columns that have no edge: only what is purged may have told of them."""
+    for walk in (walk for walk in walks.values() if "columnLineage" in walk):
+        walk.pop("impact", None)
+        graph = walk["columnLineage"]
         ends = {edge[end] for edge in graph["edges"] for end in ("source", "target")}
         graph["nodes"] = [node for node in graph["nodes"] if node["column"]["id"] in ends]
     return walks

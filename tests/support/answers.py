@@ -49,6 +49,9 @@ _ORDERS_AND_FILTERS = """{
   ownedDatasets: datasets(filter: {owner: "red"}) { nodes { id } }
   completedRuns: runs(filter: {states: [COMPLETED]}) { nodes { id } }
 }"""
+_IMPACT = """query ($dataset: Ref!, $time: TimeSelector) {
+  impact(dataset: $dataset, time: $time) { affected { entity { id } columns depth certainty } }
+}"""
 
 
 def everything(gateway, moments):
@@ -76,6 +79,8 @@ def lineage(gateway, moments):
                 if kind == "dataset":
                     direction = "UPSTREAM" if time else "BOTH"
                     walks |= gateway.query(COLUMN_LINEAGE, dataset=name, direction=direction, **options)
+                    if time in (None, *past[:1]):
+                        walks |= gateway.query(_IMPACT, dataset=name, time=time)
                 answers[f"{kind} {name['namespace']} {name['name']}, {time or 'now'}"] = walks
     return answers
 

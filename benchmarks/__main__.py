@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -61,11 +62,16 @@ class Benchmark:
         )
 
     def growth(self, rows: Sequence[Row], grown_jobs: int) -> str:
-        sizes = {}
-        for jobs in self.jobs, grown_jobs:
-            with staged(jobs, self.jobs, self.budget) as stage:
+        sizes: dict[int, dict[str, Figure]] = {self.jobs: {}, grown_jobs: {}}
+        with (
+            staged(self.jobs, self.jobs, self.budget) as small,
+            staged(grown_jobs, self.jobs, self.budget) as grown,
+        ):
+            for stage in grown, small:
                 stage.load_estate(stage.gateway)
-                [sizes[jobs]] = self._measure(rows, stage, [stage.gateway])
+            # Each row is taken on both in turn, as a shared machine's speed drifts.
+            for row, stage in product(rows, (small, grown)):
+                sizes[stage.estate.jobs] |= self._measure([row], stage, [stage.gateway])[0]
         return (
             f"## Growth\n\nIn both estates {self.jobs:,} jobs run {RUNS_PER_JOB} times, and any others once."
             " The hub has a reader for every ten jobs; the wide table a column, and the long history a run,"

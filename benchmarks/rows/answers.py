@@ -132,6 +132,10 @@ def _subject(job: Job) -> str:
     return _table_name(job).partition("_")[0]
 
 
+def _starts(stage: Stage) -> list[Question]:
+    return [Question(graphql(SEARCH, text=_subject(job)[:3])) for job in stage.starts]
+
+
 def _columns(stage: Stage) -> list[Question]:
     return [Question(graphql(SEARCH, text=job.output.columns[0][0])) for job in stage.starts]
 
@@ -176,7 +180,6 @@ ROWS = [
         Row(
             f"Impact of {what}, in times a lineage walk of its size",
             partial(_impact_over_lineage, one_column),
-            growth=QUERY_GROWTH,
             bound=_IMPACT_OVER_LINEAGE,
             part=Part.GROWTH,
         )
@@ -194,6 +197,7 @@ ROWS = [
         Row(f"Search for {what}", asking(partial(_names_like_marquez, text), _any_match), 1, _SEARCH_GROWTH)
         for what, text in (("a table's name", _table_name), ("a word in a ninth of all names", _subject))
     ),
+    _grown("Search for three letters of that word", asking(_starts, each("name")), growth=_SEARCH_GROWTH),
     _grown(
         "Search for a column of a quarter of all tables",
         asking(_columns, each("name")),

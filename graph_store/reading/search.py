@@ -28,9 +28,22 @@ from graph_store.reading.scope import visible
 MAX_TERMS = 64
 HITS = "CALL db.index.fulltext.queryNodes('Entity_words', $query, {limit: $limit}) YIELD node AS e, score"
 
+
+class _Merit(IntFlag):
+    """What speaks for a match. Each outweighs all those before it."""
+
+    OWN_TEXT = 1  # every term is in its names, description or tags
+    IN_NAME = 2
+    NAME_WORDS = 4
+    COLUMN_NAME = 8
+    LAST_PART = 16
+    NAME = 32
+
+
 # A merit's worth in the score. A lot adds less than this.
 _UNIT = 16
-# The index scores every match. So in a large store a sample goes first: the 1 in 32 with this lot or more.
+# The index scores every match, and one word may have many. So in a large store it first searches a sample:
+# the exact matches, and the 1 in 32 that have this lot or more.
 _LARGE_STORE = 20_000
 _SAMPLED_LOT = 5
 
@@ -38,7 +51,9 @@ _SAMPLED_LOT = 5
 _BEST = f"""
 CALL () {{
   MATCH (any:Entity) WITH count(any) AS stored WHERE stored > $large
-  {HITS.replace("$query", "$query + $sample")} WHERE score >= $sure
+  WITH EXISTS {{ {HITS.replace("$query", "$word")} RETURN e }} AS isWord
+  {HITS.replace("$query", "$query + $sample")}
+  WHERE score >= $bestOutside - CASE WHEN isWord THEN 0 ELSE {_Merit.NAME_WORDS * _UNIT} END
   RETURN collect([e, score]) AS sampled
 }}
 CALL (sampled) {{ WITH sampled WHERE size(sampled) < $limit {HITS} RETURN collect([e, score]) AS whole }}
@@ -54,17 +69,6 @@ RETURN [more, COLLECT {{
 """
 _DETAILS = f"UNWIND $keys AS key MATCH (e:Entity {{key: key}}) RETURN collect([e.foldedNames, {ENTITY}])"
 _KEYS = f"{HITS} RETURN collect(e.key)"
-
-
-class _Merit(IntFlag):
-    """What speaks for a match. Each outweighs all those before it."""
-
-    OWN_TEXT = 1  # every term is in its names, description or tags
-    IN_NAME = 2
-    NAME_WORDS = 4
-    COLUMN_NAME = 8
-    LAST_PART = 16
-    NAME = 32
 
 
 class Match(NamedTuple):
@@ -108,7 +112,7 @@ class _Search:
 
     @property
     def parameters(self) -> dict[str, object]:
-        """The sample also has all exact matches, so nothing outside it beats a hit that scores `sure`."""
+        """The sample settles a search if it fills the page with hits as good as any outside it can be."""
         owners = {DATASET if kind == COLUMN else kind for kind in self.kinds}
         needed = within(owners, self.namespace)
         merits = (
@@ -134,8 +138,9 @@ class _Search:
         return {
             "query": " ".join([required(needed), *scored, _lots(1)]),
             "sample": " " + required([f"({_lots(_SAMPLED_LOT)} {' '.join(exact)})"]),
-            "sure": 0 if self.only_columns else (_Merit.COLUMN_NAME - 1) * _UNIT,
-            "large": _LARGE_STORE,
+            "word": f"words:{whole_word(self.terms[0])}",
+            "bestOutside": 0 if self.only_columns else (_Merit.COLUMN_NAME - 1) * _UNIT,
+            "large": _LARGE_STORE if len(self.terms) == 1 else None,
             "verbatim": self.text + "\0",
         }
 

@@ -122,7 +122,7 @@ def test_trying_a_sample_first_changes_no_answer(gateway, search, monkeypatch):
         *(dataset(name) for name in ("orders", "shop.orders", "ord_1", "preorders")),
         *(dataset(f"t{number}").schema("orders") for number in range(3)),
     )
-    asked = [("orders", None), ("ord", None), ("total", None), ("c7", None), ("tot", ["COLUMN"])]
+    asked = [*((text, None) for text in ("orders", "ord", "orde", "total", "c7")), ("tot", ["COLUMN"])]
     whole = [search(text, kinds=kinds, first=8) for text, kinds in asked]
     monkeypatch.setattr(searching, "_LARGE_STORE", 0)
     monkeypatch.setattr(searching, "_SAMPLED_LOT", 1)

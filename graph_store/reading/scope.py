@@ -46,10 +46,9 @@ class Scope:
     def holds(self, claim: str) -> str:
         if self.since is None:
             return "true"
-        # The outer `any` only names the list, which Neo4j would otherwise load again for each index.
         return (
-            f"any(bounds IN [{claim}.periods] WHERE any(i IN range(0, size(bounds) - 2, 2) "
-            "WHERE bounds[i + 1] > $since AND bounds[i] < $until))"
+            f"any(i IN range(0, size({claim}.periods) - 2, 2) "
+            f"WHERE {claim}.periods[i] < $until AND {claim}.periods[i + 1] > $since)"
         )
 
     def edge_holds(self, edge: str) -> str:

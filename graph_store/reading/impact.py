@@ -16,6 +16,9 @@ _STEPS_AHEAD = 10
 _WORTH_LOOKING_AHEAD = 8
 _COLUMNS_AHEAD_PER_NODE = 5
 
+# Binds `c` to each column of the dataset `key`.
+_COLUMNS = "MATCH (c:Column) USING INDEX c:Column(key) WHERE c.key STARTS WITH key"
+
 
 @dataclass(slots=True)
 class Impact:
@@ -23,12 +26,6 @@ class Impact:
     refs: dict[str, Ref]
     truncated: bool
     unused: list[str]  # those of the changed columns that no column lineage leads from
-
-
-def _columns_of(column: str, dataset: str) -> str:
-    return (
-        f"MATCH ({column}:Column) USING INDEX {column}:Column(key) WHERE {column}.key STARTS WITH {dataset}"
-    )
 
 
 @cache
@@ -40,7 +37,7 @@ def _statement(past: bool) -> str:
     CALL () {{
       UNWIND $cards AS key MATCH (c:Column {{key: key}}) RETURN c
       UNION ALL
-      UNWIND $wholes AS key {_columns_of("c", "key")} RETURN c
+      UNWIND $wholes AS key {_COLUMNS} RETURN c
     }}
     WITH collect(c) AS starts
     CALL (starts) {{
@@ -74,7 +71,7 @@ def _statement(past: bool) -> str:
     CALL (nesting) {{
       UNWIND nesting AS key
       RETURN collect([key, COLLECT {{
-        {_columns_of("c", "key")} AND c.key CONTAINS '.' RETURN coalesce(c.card, c.key)
+        {_COLUMNS} AND c.key CONTAINS '.' RETURN coalesce(c.card, c.key)
       }}]) AS nested
     }}
     CALL (owners) {{ UNWIND owners AS key MATCH (e:Entity {{key: key}}) RETURN collect(e) AS tracers }}

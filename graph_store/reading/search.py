@@ -26,7 +26,16 @@ from graph_store.reading.entities import ENTITY, Entity
 from graph_store.reading.scope import visible
 
 MAX_TERMS = 64
-HITS = "CALL db.index.fulltext.queryNodes('Entity_words', $query, {limit: $limit}) YIELD node AS e, score"
+
+
+def _hits(query: str) -> str:
+    return (
+        f"CALL db.index.fulltext.queryNodes('Entity_words', {query}, {{limit: $limit}}) "
+        "YIELD node AS e, score"
+    )
+
+
+HITS = _hits("$query")
 
 
 class _Merit(IntFlag):
@@ -51,8 +60,8 @@ _SAMPLED_LOT = 5
 _BEST = f"""
 CALL () {{
   MATCH (any:Entity) WITH count(any) AS stored WHERE stored > $large
-  WITH EXISTS {{ {HITS.replace("$query", "$word")} RETURN e }} AS isWord
-  {HITS.replace("$query", "$query + $sample")}
+  WITH EXISTS {{ {_hits("$word")} RETURN e }} AS isWord
+  {_hits("$query + $sample")}
   WHERE score >= $bestOutside - CASE WHEN isWord THEN 0 ELSE {_Merit.NAME_WORDS * _UNIT} END
   RETURN collect([e, score]) AS sampled
 }}

@@ -8,7 +8,7 @@ have types of their own, so that a walk of today's graph never steps over histor
     (job)-[:HAS]->(:Flow)-[:BY]->(job)                for such walks from a job
     (input)-[:EDGE]->(job)-[:EDGE]->(output)          for neighbours; a flow with no job stands in for it
     (:Column)-[:DERIVES|INFLUENCES]->(:Column)        direct and indirect column lineage
-    (input)-[:TRACED]->(output)                       some of that joins their columns; for impact
+    (input)-[:TRACED]->(output)                       tables that column lineage joins, for impact
     (column)-[:NAMED]->(column)                       a column that lineage lists without a source
 """
 
